@@ -1,0 +1,34 @@
+"""The model code that a Hub repo carries. Names load on first use, so importing needs no torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .configuration_onlstm_capsule import (
+        XLMRobertaCnnOnLstmConfig,
+        XLMRobertaOnLstmCapsuleConfig,
+        XLMRobertaPoolerConfig,
+    )
+    from .modeling_onlstm_capsule import (
+        XLMRobertaCnnOnLstmForSequenceClassification,
+        XLMRobertaOnLstmCapsuleForSequenceClassification,
+        XLMRobertaPoolerForSequenceClassification,
+        register,
+    )
+
+__all__ = [
+    "XLMRobertaCnnOnLstmConfig",
+    "XLMRobertaCnnOnLstmForSequenceClassification",
+    "XLMRobertaOnLstmCapsuleConfig",
+    "XLMRobertaOnLstmCapsuleForSequenceClassification",
+    "XLMRobertaPoolerConfig",
+    "XLMRobertaPoolerForSequenceClassification",
+    "register",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    kind = "configuration" if name.endswith("Config") else "modeling"
+    return getattr(import_module(f".{kind}_onlstm_capsule", __name__), name)

@@ -1,0 +1,178 @@
+"""XLM-RoBERTa classifiers with the heads of Ou and Li (EVALITA 2020)."""
+
+import warnings
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForSequenceClassification,
+    XLMRobertaModel,
+    XLMRobertaPreTrainedModel,
+)
+from transformers.modeling_outputs import SequenceClassifierOutput
+
+from .capsules import Capsules
+from .configuration_onlstm_capsule import (
+    XLMRobertaCnnOnLstmConfig,
+    XLMRobertaHeadConfig,
+    XLMRobertaOnLstmCapsuleConfig,
+    XLMRobertaPoolerConfig,
+)
+from .convolution import WideConvolutions
+from .heads import CnnOnLstmHead, OnLstmCapsuleHead
+from .onlstm import OnLstm
+
+
+def _move_padding_right(tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Put each row's real tokens first, in order, so that the heads meet one kind of padding."""
+    length = mask.shape[1]
+    order = (torch.arange(length, device=mask.device) + length * ~mask).argsort(dim=1)
+    rows = torch.arange(mask.shape[0], device=mask.device).unsqueeze(1)
+    return tokens[rows, order], mask[rows, order]
+
+
+class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
+    """The backbone, an optional head on its last layers, the pooler output and a linear layer."""
+
+    config_class: ClassVar[Any] = XLMRobertaHeadConfig
+    head_class: ClassVar[Any] = None
+    # The loss is a batch mean, so Trainer must divide it when it accumulates gradients.
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: XLMRobertaHeadConfig) -> None:
+        config.check()
+        super().__init__(config)
+        self.num_labels = config.num_labels
+        self.head = self.head_class(config) if self.head_class else None
+        self.num_feature_layers = config.num_feature_layers if self.head else 1
+        use_pooler = config.use_pooler_output if self.head else True
+        self.roberta = XLMRobertaModel(config, add_pooling_layer=use_pooler)
+        dropout = config.classifier_dropout
+        self.dropout = nn.Dropout(config.hidden_dropout_prob if dropout is None else dropout)
+        width = (self.head.output_size if self.head else 0) + use_pooler * config.hidden_size
+        self.classifier = nn.Linear(width, config.num_labels)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, OnLstm | WideConvolutions | Capsules):
+            module.reset_parameters()
+        else:
+            super()._init_weights(module)
+
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        position_ids: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        labels: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        return_dict: bool | None = None,
+    ) -> SequenceClassifierOutput | tuple[Any, ...]:
+        """Classify a batch. Arguments and outputs are those of transformers' stock classifier."""
+        mask = self._token_mask(input_ids, inputs_embeds, attention_mask)
+        if position_ids is None:
+            # The backbone counts left padding as positions when it is given embeddings.
+            position_ids = mask.cumsum(dim=1) * mask + self.roberta.embeddings.padding_idx
+        if output_attentions is None:
+            output_attentions = self.config.output_attentions
+        if output_hidden_states is None:
+            output_hidden_states = self.config.output_hidden_states
+        if return_dict is None:
+            return_dict = self.config.return_dict
+
+        encoded = self.roberta(
+            input_ids=input_ids,
+            attention_mask=mask.long(),
+            token_type_ids=token_type_ids,
+            position_ids=position_ids,
+            inputs_embeds=inputs_embeds,
+            output_attentions=output_attentions,
+            output_hidden_states=True,
+            return_dict=True,
+        )
+        logits = self.classifier(self.dropout(self._features(encoded.hidden_states, mask)))
+        output = SequenceClassifierOutput(
+            loss=None if labels is None else self._loss(logits, labels.to(logits.device)),
+            logits=logits,
+            hidden_states=encoded.hidden_states if output_hidden_states else None,
+            attentions=encoded.attentions,
+        )
+        return output if return_dict else output.to_tuple()
+
+    def _token_mask(
+        self, input_ids: Tensor | None, inputs_embeds: Tensor | None, attention_mask: Tensor | None
+    ) -> Tensor:
+        if input_ids is not None and inputs_embeds is None:
+            default = input_ids != self.roberta.embeddings.padding_idx
+        elif inputs_embeds is not None and input_ids is None:
+            default = torch.ones_like(inputs_embeds[..., 0])
+        else:
+            raise ValueError("Give exactly one of input_ids and inputs_embeds")
+        return (default if attention_mask is None else attention_mask).bool()
+
+    def _features(self, hidden_states: tuple[Tensor, ...], mask: Tensor) -> Tensor:
+        last_layers = torch.cat(hidden_states[-self.num_feature_layers :], dim=2)
+        tokens, mask = _move_padding_right(last_layers, mask)
+        features = [self.head(tokens, mask)] if self.head else []
+        if self.roberta.pooler is not None:
+            # The backbone's own pooler output reads position 0, even where that is padding.
+            features.append(self.roberta.pooler(tokens[..., -self.config.hidden_size :]))
+        return torch.cat(features, dim=1)
+
+    def _loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        logits = logits.float()
+        problem_type = self.config.problem_type
+        if problem_type is None and self.num_labels == 1:
+            problem_type = "regression"
+        elif problem_type is None and labels.is_floating_point():
+            problem_type = "multi_label_classification"
+            warnings.warn(
+                "Float labels are read as multi-label. Set problem_type="
+                "'multi_label_classification', or pipelines will apply a softmax to this model.",
+                stacklevel=1,
+            )
+        if problem_type == "regression":
+            return functional.mse_loss(logits, labels.float().reshape(logits.shape))
+        if problem_type == "multi_label_classification":
+            return functional.binary_cross_entropy_with_logits(logits, labels.float())
+        return functional.cross_entropy(logits, labels.long().reshape(-1))
+
+
+class XLMRobertaCnnOnLstmForSequenceClassification(XLMRobertaHeadPreTrainedModel):
+    """The paper's hate speech model: convolutions, k-max pooling and an ON-LSTM."""
+
+    config_class = XLMRobertaCnnOnLstmConfig
+    head_class = CnnOnLstmHead
+
+
+class XLMRobertaOnLstmCapsuleForSequenceClassification(XLMRobertaHeadPreTrainedModel):
+    """The paper's misogyny model: an ON-LSTM and capsules."""
+
+    config_class = XLMRobertaOnLstmCapsuleConfig
+    head_class = OnLstmCapsuleHead
+
+
+class XLMRobertaPoolerForSequenceClassification(XLMRobertaHeadPreTrainedModel):
+    """The paper's baseline: the pooler output alone."""
+
+    config_class = XLMRobertaPoolerConfig
+
+
+def register() -> None:
+    """Let the Auto classes load these models from the installed code, without remote code."""
+    for model_class in (
+        XLMRobertaCnnOnLstmForSequenceClassification,
+        XLMRobertaOnLstmCapsuleForSequenceClassification,
+        XLMRobertaPoolerForSequenceClassification,
+    ):
+        config_class = model_class.config_class
+        AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
+        for auto_class in (AutoModel, AutoModelForSequenceClassification):
+            auto_class.register(config_class, model_class, exist_ok=True)

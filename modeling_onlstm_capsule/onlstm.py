@@ -1,0 +1,62 @@
+"""The ordered-neurons LSTM (Shen et al. 2018), as Ou and Li write it."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class OnLstm(nn.Module):
+    """Equations 2 to 5: `(batch, steps, input_size)` to `(batch, steps, hidden_size)`.
+
+    A state depends on earlier steps only, so padding on the right reaches no real step.
+    The weights' rows are the master forget and master input gates (`levels` each), then
+    the forget, input and output gates and the candidate (`hidden_size` each).
+    """
+
+    def __init__(self, input_size: int, hidden_size: int, levels: int) -> None:
+        super().__init__()
+        self.hidden_size = hidden_size
+        self.levels = levels
+        gate_rows = 2 * levels + 4 * hidden_size
+        self.input_weight = nn.Parameter(torch.empty(gate_rows, input_size))
+        self.recurrent_weight = nn.Parameter(torch.empty(gate_rows, hidden_size))
+        self.bias = nn.Parameter(torch.empty(gate_rows))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        for weight in (self.input_weight, self.recurrent_weight):
+            bound = weight.shape[1] ** -0.5
+            nn.init.uniform_(weight, -bound, bound)
+        nn.init.zeros_(self.bias)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        # One large product for all steps is much faster than a small one in each.
+        projected = functional.linear(inputs, self.input_weight, self.bias)
+        hidden = inputs.new_zeros(inputs.shape[0], self.hidden_size)
+        # The cell sums over the whole text, which half precision does badly.
+        cell = hidden.to(torch.promote_types(hidden.dtype, torch.float32))
+        states = []
+        for projected_step in projected.unbind(dim=1):
+            hidden, cell = self.step(projected_step, hidden, cell)
+            states.append(hidden)
+        return torch.stack(states, dim=1)
+
+    def step(self, projected: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+        """Advance `hidden` and `cell`, both `(batch, hidden_size)`, by one projected input."""
+        gates = (projected + functional.linear(hidden, self.recurrent_weight)).to(cell.dtype)
+        masters, plain = gates.split([2 * self.levels, 4 * self.hidden_size], dim=1)
+        # Units are laid out as (level, unit in level), so a master gate broadcasts over its level.
+        forget_level, input_level = masters.unflatten(1, (2, self.levels, 1)).softmax(2).unbind(1)
+        forget, write, output, candidate = plain.unflatten(1, (4, self.levels, -1)).unbind(1)
+        previous = cell.unflatten(1, (self.levels, -1))
+
+        master_forget = forget_level.cumsum(1)
+        master_input = input_level.flip(1).cumsum(1).flip(1)
+        overlap = master_forget * master_input
+        candidate = candidate.tanh()
+        cell = (
+            overlap * (forget.sigmoid() * previous + write.sigmoid() * candidate)
+            + (master_forget - overlap) * previous
+            + (master_input - overlap) * candidate
+        )
+        return (output.sigmoid() * cell.tanh()).flatten(1).to(hidden.dtype), cell.flatten(1)
