@@ -1,0 +1,1 @@
+"""Hate speech and misogyny detection in Italian."""

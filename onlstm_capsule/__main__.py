@@ -1,0 +1,3 @@
+from onlstm_capsule.cli import main
+
+main()

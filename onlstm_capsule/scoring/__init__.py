@@ -1,0 +1,1 @@
+"""The official metrics, and reports built on them."""

@@ -1,0 +1,66 @@
+"""The organisers' scores, computed from confusion matrices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onlstm_capsule.tasks import Task
+
+BOOTSTRAP_SAMPLES = 10_000
+
+
+def confusion_matrix(gold: ArrayLike, predicted: ArrayLike, num_classes: int) -> NDArray[np.int64]:
+    """Counts with a row for each gold class and a column for each predicted one."""
+    pairs = np.array([gold, predicted], dtype=np.int64)
+    if len(outside := pairs[(pairs < 0) | (pairs >= num_classes)]):
+        raise ValueError(f"classes run from 0 to {num_classes - 1}, got {outside[0]}")
+    cells = np.bincount(pairs[0] * num_classes + pairs[1], minlength=num_classes**2)
+    return cells.reshape(num_classes, num_classes)
+
+
+def ratio(part: NDArray, whole: NDArray) -> NDArray[np.float64]:
+    """`part / whole`, and 0 where `whole` is 0."""
+    return np.divide(part, whole, out=np.zeros(np.shape(whole)), where=whole > 0)
+
+
+def class_f1(confusion: NDArray) -> NDArray[np.float64]:
+    """Each class's F1, for one matrix or a stack of them."""
+    correct = np.diagonal(confusion, axis1=-2, axis2=-1)
+    return ratio(2 * correct, confusion.sum(axis=-1) + confusion.sum(axis=-2))
+
+
+def macro_f1(confusion: NDArray) -> NDArray[np.float64]:
+    """The mean F1 of the classes that are gold or predicted somewhere, as in scikit-learn."""
+    occurs = confusion.sum(axis=-1) + confusion.sum(axis=-2) > 0
+    return ratio(class_f1(confusion).sum(axis=-1), occurs.sum(axis=-1))
+
+
+def _merge_classes(confusion: NDArray, values: Sequence[int]) -> NDArray:
+    membership = np.eye(max(values) + 1, dtype=np.int64)[list(values)]
+    return membership.T @ confusion @ membership
+
+
+def column_scores(confusion: NDArray, task: Task) -> dict[str, NDArray[np.float64]]:
+    """The macro-F1 of each of the task's gold columns, over all rows."""
+    return {
+        column: macro_f1(_merge_classes(confusion, values))
+        for column, values in task.columns.items()
+    }
+
+
+def official_score(confusion: NDArray, task: Task) -> NDArray[np.float64]:
+    """Macro-F1 for HaSpeeDe 2 task A; the mean of two macro-F1 scores for AMI subtask A."""
+    return np.mean(list(column_scores(confusion, task).values()), axis=0)
+
+
+def bootstrap_interval(confusion: NDArray, task: Task, seed: int = 0) -> tuple[float, float]:
+    """The 95% percentile interval of the official score, over rows drawn with replacement."""
+    rows = confusion.sum()
+    # Drawing rows and counting them is the same as drawing the counts.
+    draws = np.random.default_rng(seed).multinomial(
+        rows, confusion.ravel() / rows, size=BOOTSTRAP_SAMPLES
+    )
+    scores = official_score(draws.reshape(-1, *confusion.shape), task)
+    low, high = np.percentile(scores, [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,1 @@
+"""Reading the files that hold texts and labels."""
