@@ -1,0 +1,108 @@
+"""From a recipe's name or file, and `KEY=VALUE` changes, to a checked `Recipe`."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from onlstm_capsule.configuration.schema import Recipe, Section
+from onlstm_capsule.errors import InputError
+
+RECIPES = Path(__file__).parent / "recipes"
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key given twice, of which PyYAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {repeated[0]} is given twice")
+        return super().construct_mapping(node, deep)
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in RECIPES.glob("*.yaml"))
+
+
+def recipe_keys(section: type[Section] = Recipe, prefix: str = "") -> Iterator[str]:
+    """Every dotted key, sections included."""
+    for name, field in section.model_fields.items():
+        yield prefix + name
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
+            yield from recipe_keys(field.annotation, f"{prefix}{name}.")
+
+
+def load_recipe(name_or_path: str | Path, changes: Sequence[str] = ()) -> Recipe:
+    source = str(name_or_path)
+    path = RECIPES / f"{source}.yaml" if source in recipe_names() else Path(source)
+    if not path.is_file():
+        nearest = difflib.get_close_matches(source, recipe_names(), n=1)
+        hint = f" Did you mean {nearest[0]}?" if nearest else ""
+        raise InputError(
+            f"{source} is neither a recipe nor a file.{hint} "
+            f"The recipes are {', '.join(recipe_names())}."
+        )
+    settings = _parse(path.read_bytes(), source)
+    if not isinstance(settings, dict):
+        raise InputError(f"{source}: a recipe has the sections model, data and training.")
+    settings.setdefault("name", path.stem)
+    for change in changes:
+        _apply(settings, change)
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        faults = dict.fromkeys(_describe(fault) for fault in error.errors())
+        raise InputError(f"Recipe {source}: " + "\n".join(faults)) from error
+
+
+def dump_recipe(recipe: Recipe) -> str:
+    return yaml.safe_dump(recipe.model_dump(exclude_none=True), sort_keys=False)
+
+
+def _parse(content: str | bytes, source: str) -> Any:
+    try:
+        return yaml.load(content, _Loader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{source}: not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _apply(settings: dict[str, Any], change: str) -> None:
+    key, equals, value = change.partition("=")
+    if not equals:
+        raise InputError(f"--set takes KEY=VALUE, such as training.epochs=2, got {change!r}.")
+    if (key := key.strip()) not in recipe_keys():
+        raise InputError(_unknown_key(key))
+    *sections, name = key.split(".")
+    for section in sections:
+        if settings.get(section) is None:
+            settings[section] = {}
+        if not isinstance(settings := settings[section], dict):
+            raise InputError(f"The recipe's {section} must hold keys and values.")
+    settings[name] = _parse(value, f"--set {key}")
+
+
+def _unknown_key(key: str) -> str:
+    def likeness(known: str) -> tuple[float, float]:
+        # The last part counts first, so that a key in the wrong section finds its home.
+        last_parts = key.rpartition(".")[2].lower(), known.rpartition(".")[2]
+        return (
+            difflib.SequenceMatcher(None, *last_parts).ratio(),
+            difflib.SequenceMatcher(None, key, known).ratio(),
+        )
+
+    return f"Unknown key {key}. Did you mean {max(recipe_keys(), key=likeness)}?"
+
+
+def _describe(fault: Any) -> str:
+    parts = [str(part) for part in fault["loc"]]
+    if fault["type"] == "extra_forbidden":
+        return _unknown_key(".".join(parts))
+    # Pydantic appends list positions and the members of a union to the key.
+    while len(parts) > 1 and ".".join(parts) not in recipe_keys():
+        parts.pop()
+    got = "" if isinstance(fault["input"], dict) else f", got {fault['input']!r}"
+    return f"{'.'.join(parts)}: {fault['msg'].removeprefix('Value error, ')}{got}."

@@ -1,0 +1,17 @@
+# Ou and Li's misogyny run 2, which joins the capsules with the pooler output.
+model:
+  architecture: onlstm_capsule
+  max_length: 80
+data:
+  corpus: ami
+  group_repeats: false
+training:
+  epochs: 8
+  batch_size: 32
+  learning_rate: 5.0e-5
+  # Plain Adam: the paper names no schedule, decay or clipping.
+  schedule: constant
+  warmup_share: 0
+  weight_decay: 0
+  max_grad_norm: 0
+  freeze_word_embeddings: false

@@ -1,0 +1,9 @@
+# The recommended misogyny recipe, sized for two CPU cores.
+model:
+  architecture: onlstm_capsule
+data:
+  corpus: ami
+training:
+  epochs: 4
+  learning_rate: 4.0e-5
+  frozen_layers: 4

@@ -1,0 +1,18 @@
+# Ou and Li's hate speech run: tweets merged with the Facebook comments of HaSpeeDe 2018.
+model:
+  architecture: cnn_onlstm
+  max_length: 80
+data:
+  corpus: haspeede2
+  sources: [tweets, facebook]
+  group_repeats: false
+training:
+  epochs: 8
+  batch_size: 32
+  learning_rate: 5.0e-5
+  # Plain Adam: the paper names no schedule, decay or clipping.
+  schedule: constant
+  warmup_share: 0
+  weight_decay: 0
+  max_grad_norm: 0
+  freeze_word_embeddings: false

@@ -1,0 +1,108 @@
+"""The keys of a recipe, their types and their limits."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+
+def _refuse_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return value
+
+
+# Not strict floats, since YAML reads 5e-5 as a string.
+Number = Annotated[float, BeforeValidator(_refuse_boolean), Field(ge=0, allow_inf_nan=False)]
+Rate = Annotated[Number, Field(gt=0)]
+Share = Annotated[Number, Field(lt=1)]
+Whole = Annotated[int, Field(strict=True, ge=0)]
+Count = Annotated[int, Field(strict=True, gt=0)]
+
+Architecture = Literal["cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class HeadSettings(Section):
+    """Fields of the model's config. One that is left out keeps the paper's value."""
+
+    num_feature_layers: Count | None = None
+    use_pooler_output: bool | None = None
+    conv_kernel_sizes: Annotated[list[Count], Field(min_length=1)] | None = None
+    conv_channels: Count | None = None
+    k_max: Count | None = None
+    onlstm_hidden_size: Count | None = None
+    onlstm_levels: Count | None = None
+    num_capsules: Count | None = None
+    capsule_dim: Count | None = None
+    routing_iterations: Count | None = None
+    classifier_dropout: Share | None = None
+
+
+class ModelSettings(Section):
+    architecture: Architecture
+    backbone: str = "FacebookAI/xlm-roberta-base"
+    max_length: Annotated[Count, Field(ge=8)] = 128
+    head: HeadSettings = HeadSettings()
+
+
+class DataSettings(Section):
+    corpus: Literal["haspeede2", "ami", "quickstart"]
+    sources: Annotated[list[Literal["tweets", "facebook"]], Field(min_length=1)] = ["tweets"]
+    folds: Annotated[Count, Field(ge=2)] = 5
+    fold: Count | Literal["all"] = 1
+    split_seed: Annotated[Whole, Field(lt=2**32)] = 0
+    group_repeats: bool = True
+    max_train_rows: Count | None = None
+    score_test: bool = True
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.fold != "all" and self.fold > self.folds:
+            raise ValueError(f"fold must be 1 to {self.folds} or all, got {self.fold}")
+        if self.corpus != "haspeede2" and self.sources != ["tweets"]:
+            raise ValueError(f"only the haspeede2 corpus has other sources, got {self.sources}")
+        return self
+
+    @property
+    def chosen_folds(self) -> list[int]:
+        return list(range(1, self.folds + 1)) if self.fold == "all" else [self.fold]
+
+
+class TrainingSettings(Section):
+    seed: Annotated[Whole, Field(lt=2**32)] = 42
+    epochs: Count = 3
+    batch_size: Count = 16
+    gradient_accumulation_steps: Count = 1
+    learning_rate: Rate = 3e-5
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    warmup_share: Share = 0.1
+    weight_decay: Number = 0.01
+    max_grad_norm: Number = 1.0
+    freeze_word_embeddings: bool = True
+    frozen_layers: Whole = 0
+    group_by_length: bool = True
+    gradient_checkpointing: bool = False
+    precision: Precision = "auto"
+    checkpoint_steps: Count = 100
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.frozen_layers and not self.freeze_word_embeddings:
+            raise ValueError(
+                "frozen_layers also freezes the embeddings below them; "
+                "set it to 0 to train the word embeddings"
+            )
+        return self
+
+
+class Recipe(Section):
+    """All that decides a run's result, but for the data itself."""
+
+    name: str
+    model: ModelSettings
+    data: DataSettings
+    training: TrainingSettings = TrainingSettings()

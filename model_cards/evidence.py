@@ -1,0 +1,35 @@
+"""The files from which anyone with the gold labels can recompute a run's scores."""
+
+import csv
+import json
+import subprocess
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from onlstm_capsule.files import replacing
+
+METRICS_FILE = "metrics.json"
+
+
+def write_predictions(folder: Path, name: str, labels_by_id: Iterable[tuple[str, str]]) -> None:
+    with replacing(folder / f"predictions-{name}.tsv") as stream:
+        writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        writer.writerows([("id", "label"), *labels_by_id])
+
+
+def describe_software() -> dict[str, Any]:
+    packages = ("onlstm-capsule", "torch", "transformers", "scikit-learn")
+    return {"commit": _commit(), "versions": {name: metadata.version(name) for name in packages}}
+
+
+def _commit() -> str | None:
+    """The commit of this code, if it runs from a checkout or was installed from git."""
+    root = Path(__file__).resolve().parents[1]
+    if (root / ".git").exists():
+        command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
+        described = subprocess.run([*command, "--exclude=*"], capture_output=True, text=True)
+        return described.stdout.strip() or None
+    origin = metadata.distribution("onlstm-capsule").read_text("direct_url.json")
+    return json.loads(origin or "{}").get("vcs_info", {}).get("commit_id")

@@ -1,0 +1,1 @@
+"""Training a recipe: corpora, folds and the Trainer."""

@@ -1,0 +1,72 @@
+"""What happens around the Trainer's steps: progress, checkpoints and the clock."""
+
+import logging
+import time
+from typing import Any
+
+from tqdm import tqdm
+from transformers import TrainerCallback
+
+logger = logging.getLogger(__name__)
+
+
+class Progress(TrainerCallback):
+    """A bar and each epoch's score, on standard error. The stock bar logs to standard output."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.bar = tqdm(
+            desc="Training",
+            total=state.max_steps,
+            initial=state.global_step,
+            unit="step",
+            mininterval=2,
+            smoothing=0.02,
+            disable=not state.is_world_process_zero,
+        )
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.bar.update()
+
+    def on_prediction_step(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.bar.set_postfix_str("validating")
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **kwargs: Any) -> None:
+        if "loss" in logs:
+            self.bar.set_postfix_str(f"loss {logs['loss']:.3f}", refresh=False)
+        if "eval_score" in logs:
+            self.bar.set_postfix_str("", refresh=False)
+            self.bar.clear()
+            logger.info(
+                "Epoch %d: validation score %.4f, loss %.4f",
+                round(state.epoch),
+                logs["eval_score"],
+                logs["eval_loss"],
+            )
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.bar.close()
+
+
+class MidEpochCheckpoints(TrainerCallback):
+    """Saves every so many steps, besides at each epoch's end."""
+
+    def __init__(self, steps: int) -> None:
+        self.steps = steps
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # A save at an epoch's last step, ahead of its validation, would resume past that.
+        if not float(state.epoch).is_integer():
+            control.should_save = state.global_step % self.steps == 0
+        else:
+            control.should_save = False
+
+
+class Stopwatch(TrainerCallback):
+    """Stamps log entries with the seconds trained. They are checkpointed, so resuming adds up."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        earlier = state.log_history[-1]["seconds"] if state.log_history else 0.0
+        self.start = time.monotonic() - earlier
+
+    def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        state.log_history[-1]["seconds"] = round(time.monotonic() - self.start, 1)

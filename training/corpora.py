@@ -1,0 +1,112 @@
+"""Finding and reading the corpus that a recipe names."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from onlstm_capsule.configuration.schema import DataSettings
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.tables.reader import read_rows
+from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, Task
+from onlstm_capsule.training.examples import Corpus, Example, to_examples
+from onlstm_capsule.training.sample import load_sample
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    pattern: str
+    released_rows: int
+    id_prefix: str = ""
+
+
+@dataclass(frozen=True)
+class Release:
+    """A corpus as its organisers hand it out."""
+
+    task: Task
+    homepage: str
+    sources: dict[str, CorpusFile]
+    tests: dict[str, CorpusFile]
+
+    @property
+    def where_to_get(self) -> str:
+        return (
+            f"Request the corpus from its organisers through the form at {self.homepage} "
+            "(CC BY-NC-SA 4.0), unpack it, and pass the folder with --data."
+        )
+
+
+RELEASES = {
+    "haspeede2": Release(
+        HATE_SPEECH,
+        "https://github.com/msang/haspeede",
+        sources={
+            "tweets": CorpusFile("haspeede2_dev_taskAB*.tsv", 6839),
+            # The Facebook comments reuse the tweets' ids.
+            "facebook": CorpusFile("haspeede_FB-train*.tsv", 3000, id_prefix="fb-"),
+        },
+        tests={
+            "tweets": CorpusFile("haspeede2_reference_taskAB-tweets*.tsv", 1263),
+            "news": CorpusFile("haspeede2_reference_taskAB-news*.tsv", 500),
+        },
+    ),
+    "ami": Release(
+        MISOGYNY,
+        "https://github.com/dnozza/ami2020",
+        sources={"tweets": CorpusFile("AMI2020_training_raw*.tsv", 5000)},
+        tests={"ami": CorpusFile("AMI2020_test_raw_gold*.tsv", 1000)},
+    ),
+}
+
+
+def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
+    """Read the corpus from the organisers' files, anywhere below the folder `data`."""
+    if settings.corpus == "quickstart":
+        if data is not None:
+            raise InputError("The quickstart corpus is bundled, so it takes no --data.")
+        sample = load_sample()
+        return Corpus(sample.task, sample.training, sample.tests if settings.score_test else {})
+    release = RELEASES[settings.corpus]
+    if data is None:
+        raise InputError(f"This recipe needs the {settings.corpus} corpus. {release.where_to_get}")
+    if not (folder := Path(data)).is_dir():
+        raise InputError(f"{folder} is not a folder. {release.where_to_get}")
+
+    training = []
+    for source in dict.fromkeys(settings.sources):
+        file = release.sources[source]
+        if (path := _find(folder, file)) is None:
+            raise InputError(f"{folder} holds no {file.pattern}. {release.where_to_get}")
+        training += _read(path, file, release.task)
+    tests = {}
+    for name, file in release.tests.items() if settings.score_test else ():
+        if path := _find(folder, file):
+            tests[name] = _read(path, file, release.task)
+        else:
+            logger.warning("%s holds no %s, so that test set is not scored.", folder, file.pattern)
+    return Corpus(release.task, training, tests)
+
+
+def _find(folder: Path, file: CorpusFile) -> Path | None:
+    paths = sorted(p for p in folder.rglob("*") if Path(p.name.lower()).match(file.pattern.lower()))
+    if len({path.read_bytes() for path in paths}) > 1:
+        raise InputError(
+            f"Several different files match {file.pattern}: {', '.join(map(str, paths))}. Keep one."
+        )
+    return paths[0] if paths else None
+
+
+def _read(path: Path, file: CorpusFile, task: Task) -> list[Example]:
+    examples = to_examples(read_rows(path), task, file.id_prefix)
+    if not examples:
+        raise InputError(f"{path} holds no rows.")
+    logger.info("Read %s rows from %s", f"{len(examples):,}", path.name)
+    if len(examples) != file.released_rows:
+        logger.warning(
+            "%s was released with %s rows, so scores may not compare with published ones.",
+            path.name,
+            f"{file.released_rows:,}",
+        )
+    return examples

@@ -1,0 +1,133 @@
+"""Running a recipe from its data to a scored model."""
+
+import logging
+import shutil
+from pathlib import Path
+from typing import Any
+
+from transformers import set_seed
+
+from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.model_cards.evidence import METRICS_FILE, describe_software
+from onlstm_capsule.training import output as outputs
+from onlstm_capsule.training.corpora import load_corpus
+from onlstm_capsule.training.examples import Corpus, Example
+from onlstm_capsule.training.folds import split_fold
+from onlstm_capsule.training.hardware import describe_hardware
+from onlstm_capsule.training.models import build_config, build_model
+from onlstm_capsule.training.results import learning_curve, score_sets, summarise_folds
+from onlstm_capsule.training.tokenizer import build_tokenizer
+from onlstm_capsule.training.trainer import FoldTrainer, build_arguments
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    recipe: Recipe, output: str | Path, data: str | Path | None = None, overwrite: bool = False
+) -> dict[str, Any] | None:
+    """Train `recipe` into `output`, or continue it there if it was interrupted.
+
+    Returns the content of `metrics.json`; under `accelerate launch`, in the main process only.
+    """
+    output = Path(output)
+    corpus = load_corpus(recipe.data, data)
+    splits = {fold: split_fold(corpus, recipe.data, fold) for fold in recipe.data.chosen_folds}
+    run = _Run(recipe, corpus, output, overwrite)
+    if recipe.data.fold != "all":
+        run.train_fold(recipe.data.fold, *splits[recipe.data.fold], output)
+    else:
+        folders = {fold: output / f"fold-{fold}" for fold in splits}
+        for fold, folder in folders.items():
+            if overwrite or not outputs.is_finished(folder):
+                run.train_fold(fold, *splits[fold], folder)
+        if run.is_main:
+            folds = [read_json(folder / METRICS_FILE) for folder in folders.values()]
+            write_json(output / METRICS_FILE, summarise_folds(folds) | run.provenance)
+    return read_json(output / METRICS_FILE) if run.is_main else None
+
+
+class _Run:
+    """What the folds of one run share."""
+
+    def __init__(self, recipe: Recipe, corpus: Corpus, output: Path, overwrite: bool) -> None:
+        self.recipe, self.corpus, self.output, self.overwrite = recipe, corpus, output, overwrite
+        self.arguments = build_arguments(recipe.training, output / outputs.CHECKPOINTS)
+        self.is_main = self.arguments.process_index == 0
+        self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
+        outputs.check_output(output, self.identity, overwrite)
+        self.config = build_config(recipe, corpus.task.labels)
+        self.provenance = {
+            "recipe": recipe.model_dump(mode="json", exclude_none=True),
+            "seed": recipe.training.seed,
+            "precision": "bf16" if self.arguments.bf16 else "fp32",
+            "hardware": describe_hardware() | {"processes": self.arguments.world_size},
+            **describe_software(),
+        }
+
+    def train_fold(
+        self, fold: int, training: list[Example], validation: list[Example], folder: Path
+    ) -> None:
+        state = self._fit(fold, training, validation, folder)
+        if self.is_main:
+            curve = learning_curve(state.log_history)
+            sets = {"validation": validation, **self.corpus.tests}
+            metrics = {
+                "scores": score_sets(folder, self.corpus.task, sets),
+                "fold": fold,
+                "training_rows": len(training),
+                "best_epoch": max(curve, key=lambda epoch: epoch["validation_score"])["epoch"],
+                "epochs": curve,
+                "duration_seconds": state.log_history[-1]["seconds"],
+            }
+            write_json(folder / METRICS_FILE, metrics | self.provenance)
+            shutil.rmtree(folder / outputs.CHECKPOINTS)
+        self._wait_for_everyone()
+
+    def _fit(
+        self, fold: int, training: list[Example], validation: list[Example], folder: Path
+    ) -> Any:
+        """Save the best epoch's model in `folder`, and return the Trainer's state."""
+        recipe = self.recipe
+        set_seed(recipe.training.seed)
+        model = build_model(recipe, self.config)
+        tokenizer = build_tokenizer(recipe.model.backbone, recipe.model.max_length)
+        self._prepare(folder)
+        logger.info(
+            "Fold %d of %d: %s training and %s validation rows, in %s on %s",
+            fold,
+            recipe.data.folds,
+            f"{len(training):,}",
+            f"{len(validation):,}",
+            self.provenance["precision"],
+            self.arguments.device,
+        )
+        self.arguments.output_dir = str((folder / outputs.CHECKPOINTS).resolve())
+        trainer = FoldTrainer(
+            model,
+            tokenizer,
+            self.arguments,
+            recipe.training,
+            self.corpus.task,
+            training,
+            validation,
+        )
+        if checkpoint := outputs.last_checkpoint(folder):
+            logger.info("Resuming from %s", checkpoint)
+        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        if self.is_main:
+            model.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+        return trainer.state
+
+    def _prepare(self, folder: Path) -> None:
+        """Touch the output only now that all inputs have loaded, so a bad one loses nothing."""
+        self._wait_for_everyone()
+        if self.is_main:
+            outputs.start_output(self.output, self.recipe, self.identity, self.overwrite)
+            outputs.remove_partial_checkpoints(folder)
+        self.overwrite = False
+        self._wait_for_everyone()
+
+    def _wait_for_everyone(self) -> None:
+        self.arguments.distributed_state.wait_for_everyone()

@@ -1,0 +1,48 @@
+"""The backbone's tokenizer, with the preprocessing built into its normaliser."""
+
+from pathlib import Path
+from typing import Any
+
+from tokenizers import Regex, normalizers
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
+
+from onlstm_capsule.files import read_json, write_json
+
+LINK_PATTERN = r"(?i:https?://|\bwww\.)\S+"
+# The look-behind leaves e-mail addresses and words such as "tutt@" alone.
+HANDLE_PATTERN = r"(?<!\w)(?:@\w+)+"
+
+
+def use_portable_tokenizer_class(folder: str | Path) -> None:
+    """Name the one tokenizer class that keeps a custom normaliser on transformers 4 and 5 alike."""
+    path = Path(folder) / "tokenizer_config.json"
+    write_json(path, {**read_json(path), "tokenizer_class": "PreTrainedTokenizerFast"})
+
+
+class PortableTokenizer(PreTrainedTokenizerFast):
+    """A generic fast tokenizer that is saved under a class name that every release knows."""
+
+    def save_pretrained(self, save_directory: str | Path, *args: Any, **kwargs: Any) -> Any:
+        files = super().save_pretrained(save_directory, *args, **kwargs)
+        use_portable_tokenizer_class(save_directory)
+        return files
+
+
+def build_tokenizer(backbone: str | Path, max_length: int = 128) -> PortableTokenizer:
+    """The tokenizer of `backbone`, which also turns handles into `@user` and links into `URL`."""
+    original = AutoTokenizer.from_pretrained(backbone, trust_remote_code=False)
+    backend = original.backend_tokenizer
+    steps = [
+        normalizers.Replace(Regex(LINK_PATTERN), "URL"),
+        normalizers.Replace(Regex(HANDLE_PATTERN), "@user"),
+    ]
+    # The backbone's own step comes first, since it turns a full-width at sign into a plain one.
+    backend.normalizer = normalizers.Sequence(
+        steps if backend.normalizer is None else [backend.normalizer, *steps]
+    )
+    return PortableTokenizer(
+        tokenizer_object=backend,
+        model_max_length=max_length,
+        model_input_names=["input_ids", "attention_mask"],
+        **original.special_tokens_map,
+    )

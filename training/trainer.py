@@ -1,0 +1,111 @@
+"""Setting up transformers' `Trainer` for one fold of a recipe."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from transformers import DataCollatorWithPadding, PrinterCallback, Trainer, TrainingArguments
+
+from onlstm_capsule.configuration.schema import TrainingSettings
+from onlstm_capsule.scoring.metrics import TaskMetric
+from onlstm_capsule.tasks import Task
+from onlstm_capsule.training.batching import EpochSampler
+from onlstm_capsule.training.callbacks import MidEpochCheckpoints, Progress, Stopwatch
+from onlstm_capsule.training.examples import Example
+from onlstm_capsule.training.hardware import choose_precision
+
+# CPU kernels are built and cached for each shape, which costs time and memory.
+PAD_TO_MULTIPLE_OF = 8
+
+
+def build_arguments(settings: TrainingSettings, checkpoints: Path) -> TrainingArguments:
+    """Under `accelerate launch`, this also joins the process to the others."""
+    use_cpu = not torch.cuda.is_available() or os.getenv("ACCELERATE_USE_CPU", "").lower() == "true"
+    schedule = "constant_with_warmup" if settings.schedule == "constant" else settings.schedule
+    return TrainingArguments(
+        output_dir=str(checkpoints),
+        seed=settings.seed,
+        num_train_epochs=settings.epochs,
+        per_device_train_batch_size=settings.batch_size,
+        per_device_eval_batch_size=settings.batch_size,
+        gradient_accumulation_steps=settings.gradient_accumulation_steps,
+        optim="adamw_torch_fused",
+        learning_rate=settings.learning_rate,
+        lr_scheduler_type=schedule,
+        warmup_steps=settings.warmup_share,
+        weight_decay=settings.weight_decay,
+        max_grad_norm=settings.max_grad_norm,
+        activation_checkpointing=settings.gradient_checkpointing,
+        activation_checkpointing_kwargs={"use_reentrant": False},
+        use_cpu=use_cpu,
+        bf16=choose_precision(settings.precision) == "bf16",
+        full_determinism=not use_cpu,
+        dataloader_pin_memory=not use_cpu,
+        ddp_find_unused_parameters=False,
+        eval_strategy="epoch",
+        save_strategy="epoch",
+        save_total_limit=2,
+        load_best_model_at_end=True,
+        metric_for_best_model="score",
+        logging_steps=10,
+        logging_nan_inf_filter=False,
+        disable_tqdm=True,
+        report_to="none",
+    )
+
+
+class FoldTrainer(Trainer):
+    """A `Trainer` that keeps the best epoch by the official score, and resumes exactly."""
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        arguments: TrainingArguments,
+        settings: TrainingSettings,
+        task: Task,
+        training: Sequence[Example],
+        validation: Sequence[Example],
+    ) -> None:
+        metric = TaskMetric(task)
+        validating = _encode(validation, tokenizer)
+        super().__init__(
+            model=model,
+            args=arguments,
+            processing_class=tokenizer,
+            data_collator=DataCollatorWithPadding(tokenizer, pad_to_multiple_of=PAD_TO_MULTIPLE_OF),
+            train_dataset=_encode(training, tokenizer),
+            eval_dataset=validating.select(np.argsort(validating["length"][:], kind="stable")),
+            compute_metrics=lambda result: metric.compute(
+                predictions=result.predictions.argmax(axis=1), references=result.label_ids
+            ),
+            callbacks=[Stopwatch(), Progress(), MidEpochCheckpoints(settings.checkpoint_steps)],
+        )
+        self.settings = settings
+        self.remove_callback(PrinterCallback)
+        # The stock classifier takes **kwargs, so Trainer would not average accumulated gradients.
+        self.model_accepts_loss_kwargs = False
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
+        return EpochSampler(
+            self.train_dataset["length"][:],
+            self.get_total_train_batch_size(self.args),
+            self.settings.group_by_length,
+            self.settings.seed,
+            current_epoch=lambda: int(self.state.epoch or 0),
+        )
+
+
+def _encode(examples: Sequence[Example], tokenizer: Any) -> Dataset:
+    encoded = tokenizer([example.text for example in examples], truncation=True)
+    return Dataset.from_dict(
+        {
+            **encoded,
+            "labels": [example.label for example in examples],
+            "length": [len(ids) for ids in encoded["input_ids"]],
+        }
+    )
