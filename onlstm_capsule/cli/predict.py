@@ -45,7 +45,7 @@ def _input_rows(file: str | None, texts: list[str] | None) -> list[Row]:
     if texts and file:
         raise InputError("Give either a file or --text, not both.")
     if texts:
-        return [Row(str(number), text) for number, text in enumerate(texts, start=1)]
+        return [Row(str(n), text, f"--text {n}") for n, text in enumerate(texts, start=1)]
     if file is None and sys.stdin.isatty():
         raise InputError("Nothing to score. Give a file, --text, or texts on standard input.")
     return read_rows(file or STANDARD_INPUT)

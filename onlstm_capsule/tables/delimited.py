@@ -40,8 +40,11 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
                 return Layout(separator, index)
     for separator in SEPARATORS:
         between = re.escape(separator)
-        # Commas are common in prose, so only a closing label shows that they part cells.
-        pattern = r"\S+ *\t.*" if separator == "\t" else rf'"?\d+"?{between}.*{between}"?[01]"?'
+        # A digit tells an id from a column's name. Commas are common in prose, so only a
+        # closing label shows that they part cells.
+        pattern = (
+            r"\S*\d\S* *\t.*" if separator == "\t" else rf'"?\d+"?{between}.*{between}"?[01]"?'
+        )
         if top and re.fullmatch(pattern, top[0][1].rstrip("\r\n")):
             return Layout(separator, None)
     return None

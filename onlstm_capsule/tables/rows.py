@@ -21,6 +21,14 @@ class Row:
     cells: Mapping[str, object] = field(default_factory=dict)
     unnamed: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        try:
+            self.text.encode()
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{self.place}: the text is not valid Unicode at character {error.start + 1}."
+            ) from error
+
 
 def gold_class(row: Row, task: Task) -> int:
     """The row's class, from the organisers' 0/1 columns or from a `label` column."""

@@ -1,0 +1,63 @@
+import io
+import os
+from types import SimpleNamespace
+
+# Set before the libraries read them: no test may download, and tiny models are slower on threads.
+os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"
+
+import pytest
+import torch
+from hypothesis import settings
+from transformers import XLMRobertaConfig, XLMRobertaModel
+
+from onlstm_capsule.cli import main
+from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.training.run import train
+from tests.support import BACKBONE, tiny_changes, tiny_tokenizer, write_corpora
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("backbone")
+    torch.manual_seed(0)
+    XLMRobertaModel(XLMRobertaConfig(**BACKBONE | {"initializer_range": 0.05})).save_pretrained(
+        folder
+    )
+    tiny_tokenizer().save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpora(tmp_path_factory):
+    return write_corpora(tmp_path_factory.mktemp("corpora"))
+
+
+@pytest.fixture(scope="session")
+def tiny_recipe(backbone):
+    return lambda name, *changes: load_recipe(name, tiny_changes(backbone, *changes))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, tiny_recipe, corpora):
+    """The folder of a finished tiny run of each recommended recipe. Tests must not change them."""
+    folders = {name: tmp_path_factory.mktemp(name) for name in ("haspeede2", "ami")}
+    for name, folder in folders.items():
+        train(tiny_recipe(name, "training.epochs=8"), folder, corpora)
+    return folders
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return run

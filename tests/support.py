@@ -1,0 +1,117 @@
+"""Tiny models and made-up corpora that the tests share."""
+
+import json
+import random
+import string
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import XLMRobertaTokenizer
+
+from modeling_onlstm_capsule import (
+    XLMRobertaCnnOnLstmForSequenceClassification as CnnModel,
+)
+from modeling_onlstm_capsule import (
+    XLMRobertaOnLstmCapsuleForSequenceClassification as CapsuleModel,
+)
+from modeling_onlstm_capsule import (
+    XLMRobertaPoolerForSequenceClassification as PoolerModel,
+)
+
+ROOT = Path(__file__).parents[1]
+REAL_DATA = ROOT.parent / "shared" / "data"
+needs_real_data = pytest.mark.skipif(not REAL_DATA.is_dir(), reason="needs the EVALITA corpora")
+
+FILLER = ["oggi", "casa", "strada", "treno", "mare", "pane", "libro", "sera"]
+# The made-up corpora can be learnt: each class has its own word.
+CUES = ["sole", "pioggia", "tuono"]
+PIECES = [
+    *(f"▁{word}" for word in [*FILLER, *CUES, "@user", "URL"]),
+    *"▁àèéìòù",
+    *string.ascii_letters,
+    *string.digits,
+    *string.punctuation,
+]
+BACKBONE = {
+    "vocab_size": len(PIECES) + 5,
+    "hidden_size": 16,
+    "num_hidden_layers": 4,
+    "num_attention_heads": 2,
+    "intermediate_size": 32,
+    "max_position_embeddings": 130,
+    "type_vocab_size": 1,
+    # Wide enough for a token to move the logits, so that a leak of padding would show.
+    "initializer_range": 0.2,
+}
+HEADS = {
+    CnnModel: {"conv_channels": 6, "k_max": 7, "onlstm_hidden_size": 8, "onlstm_levels": 4},
+    CapsuleModel: {"onlstm_hidden_size": 8, "onlstm_levels": 4, "num_capsules": 3},
+    PoolerModel: {},
+}
+
+
+def tiny_model(model_class, **fields):
+    torch.manual_seed(0)
+    return model_class(model_class.config_class(**BACKBONE | HEADS[model_class] | fields)).eval()
+
+
+def tiny_tokenizer():
+    specials = [(token, 0.0) for token in ("<s>", "<pad>", "</s>", "<unk>")]
+    return XLMRobertaTokenizer(vocab=[*specials, *((p, -1.0) for p in PIECES), ("<mask>", 0.0)])
+
+
+def made_up_rows(count, classes, seed):
+    """Rows of (id, text, class)."""
+    generator = random.Random(seed)
+    for index in range(count):
+        words = [*generator.choices(FILLER, k=generator.randint(2, 9)), CUES[index % classes]]
+        generator.shuffle(words)
+        yield str(1000 * seed + index), " ".join(words), index % classes
+
+
+def write_corpora(folder):
+    """Files with the names and the shapes of the organisers'."""
+
+    def hate(count, seed):
+        return [f"{i}\t{text}\t{label}\t0" for i, text, label in made_up_rows(count, 2, seed)]
+
+    def misogyny(count, seed):
+        rows = made_up_rows(count, 3, seed)
+        lines = [f"{i}\t{text}\t{int(label > 0)}\t{int(label > 1)}" for i, text, label in rows]
+        return ["id\ttext\tmisogynous\taggressiveness", *lines]
+
+    files = {
+        "dev/haspeede2_dev_taskAB.tsv": ["id\ttext \ths\tstereotype", *hate(100, 1)],
+        "reference/haspeede2_reference_taskAB-tweets.tsv": hate(30, 2),
+        "reference/haspeede2_reference_taskAB-news.tsv": hate(20, 3),
+        "haspeede_FB-train.tsv": [line.removesuffix("\t0") for line in hate(40, 1)],
+        "AMI2020_training_raw.tsv": misogyny(120, 4),
+        "AMI2020_test_raw_gold.tsv": misogyny(30, 5),
+    }
+    for name, lines in files.items():
+        (folder / name).parent.mkdir(exist_ok=True, parents=True)
+        (folder / name).write_bytes("\r\n".join(lines).encode())
+    return folder
+
+
+def tiny_changes(backbone, *more):
+    """The `--set` values that fit a shipped recipe to the tiny backbone."""
+    return [
+        f"model.backbone={backbone}",
+        "model.max_length=32",
+        "training.frozen_layers=0",
+        "training.learning_rate=5e-3",
+        "training.batch_size=8",
+        "training.epochs=2",
+        "training.precision=fp32",
+        *more,
+    ]
+
+
+def set_options(changes):
+    return [part for change in changes for part in ("--set", change)]
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]

@@ -1,0 +1,124 @@
+# The quickstart's sample: invented sentences, written and labelled by a language model.
+# The hostile ones are mild on purpose, and are here only to be detected.
+# GRUPPO stands for one of the subjects.
+subjects:
+  - gli immigrati
+  - gli stranieri
+  - i migranti
+  - i profughi
+  - i musulmani
+  - i rom
+not_hate:
+  - GRUPPO hanno organizzato una cena aperta al quartiere.
+  - Ieri GRUPPO hanno ripulito il parco con noi.
+  - Il sindaco ha ricevuto GRUPPO in municipio.
+  - In biblioteca GRUPPO seguono un corso serale.
+  - Che bella festa hanno preparato GRUPPO!
+  - GRUPPO meritano rispetto, come tutti.
+  - Ringrazio GRUPPO per l'aiuto dopo l'alluvione.
+  - Sabato GRUPPO presentano la loro mostra di fotografie.
+  - Secondo il censimento GRUPPO vivono soprattutto al nord.
+  - Nella mia scuola GRUPPO si trovano bene.
+  - Basta pregiudizi, GRUPPO sono nostri vicini.
+  - Sono felice che GRUPPO partecipino al torneo.
+  - GRUPPO lavorano e pagano le tasse come noi.
+  - Un documentario racconta come vivono GRUPPO.
+  - La parrocchia invita GRUPPO al pranzo di domenica.
+  - Con il loro impegno GRUPPO arricchiscono la città.
+  - Non è giusto insultare GRUPPO.
+  - GRUPPO hanno aperto un forno vicino alla stazione.
+  - Ho conosciuto GRUPPO del mio palazzo, gente gentile.
+  - Domani un convegno ospiterà GRUPPO e le associazioni.
+  - Dobbiamo ascoltare GRUPPO prima di decidere.
+  - GRUPPO possono iscriversi allo sportello comunale.
+  - Anche GRUPPO hanno donato il sangue.
+  - Bravi GRUPPO, il concerto era splendido!
+  - Qui GRUPPO sono i benvenuti.
+  - La radio ha intervistato GRUPPO stamattina.
+  - GRUPPO chiedono soltanto una casa e un lavoro.
+  - Difendiamo GRUPPO da ogni discriminazione.
+  - Al mercato GRUPPO vendono ottima frutta.
+  - Mi piace cucinare con GRUPPO.
+  - GRUPPO non hanno colpa della crisi.
+  - Una ricerca descrive GRUPPO e le loro tradizioni.
+  - Tra i volontari ci sono pure GRUPPO.
+  - Questa sera GRUPPO cantano in piazza.
+  - Il medico visita GRUPPO ogni martedì.
+  - GRUPPO ci hanno insegnato tante ricette buone.
+  - Finalmente GRUPPO hanno una sala per incontrarsi.
+  - Stimo GRUPPO per il loro coraggio.
+  - I nostri figli giocano volentieri con GRUPPO.
+  - L'assessore incontrerà GRUPPO la prossima settimana.
+  - GRUPPO fanno parte di questo paese.
+  - Auguri a tutti, compresi GRUPPO del rione!
+  - Ho letto un libro su come GRUPPO vedono l'Italia.
+  - Per fortuna GRUPPO hanno soccorso mio nonno.
+  - Che vergogna trattare male GRUPPO.
+  - GRUPPO studiano italiano con grande passione.
+  - Un nuovo progetto coinvolge GRUPPO negli orti urbani.
+  - Nessuno dovrebbe escludere GRUPPO, hanno pari diritti.
+  - In fabbrica GRUPPO sono colleghi affidabili.
+  - Oggi GRUPPO festeggiano insieme alle famiglie.
+  - La squadra ha accolto GRUPPO a braccia aperte.
+  - GRUPPO raccolgono coperte per chi ha freddo.
+  - Siamo andati in gita con GRUPPO, giornata stupenda.
+  - Il giornale spiega dove abitano GRUPPO.
+  - Spero che GRUPPO restino a lungo tra noi.
+  - Da anni GRUPPO collaborano con il teatro locale.
+hate:
+  - GRUPPO devono tornarsene a casa loro.
+  - Non sopporto GRUPPO, via da qui!
+  - GRUPPO rovinano ogni posto in cui arrivano.
+  - Mandiamo via GRUPPO, nessuno li vuole.
+  - Che schifo GRUPPO, sempre a pretendere.
+  - GRUPPO sono tutti dei fannulloni.
+  - Fuori GRUPPO dalle nostre città!
+  - Sono stufo, GRUPPO portano soltanto guai.
+  - Mai fidarsi, GRUPPO imbrogliano sempre.
+  - GRUPPO non meritano alcun rispetto.
+  - Per colpa loro va tutto male, cacciate GRUPPO.
+  - Gente incivile GRUPPO, dal primo all'ultimo.
+  - Nel mio palazzo GRUPPO non li voglio.
+  - GRUPPO vivono alle nostre spalle e basta.
+  - Bisogna vietare i parchi, GRUPPO li sporcano.
+  - Detesto GRUPPO e le loro abitudini.
+  - Senza GRUPPO staremmo molto meglio.
+  - GRUPPO sono una vergogna per l'Italia.
+  - Ci rubano il lavoro GRUPPO, maledetti.
+  - Che se ne vadano GRUPPO, sono insopportabili.
+  - Odio GRUPPO, non cambieranno mai.
+  - GRUPPO sanno solo mentire e approfittarsi.
+  - Tenete GRUPPO lontani dalle nostre scuole.
+  - Ormai GRUPPO ci hanno invaso, basta!
+  - Inutile aiutare GRUPPO, sono ingrati per natura.
+  - GRUPPO valgono meno di noi.
+  - Chiudiamo le porte, GRUPPO sono un pericolo.
+  - Dove ci sono GRUPPO c'è solo degrado.
+  - Non affittate casa, GRUPPO distruggono tutto.
+  - Mi disgustano GRUPPO, dico davvero.
+  - GRUPPO non dovrebbero avere diritti.
+  - Tutti bugiardi GRUPPO, non se ne salva uno.
+  - Rispediamo indietro GRUPPO, subito.
+  - Questa città fa pena da quando ci sono GRUPPO.
+  - Ne ho abbastanza, GRUPPO devono sparire.
+  - GRUPPO sono un peso inutile per tutti.
+  - Ma quale accoglienza, GRUPPO vanno respinti.
+  - Disprezzo GRUPPO e chi li difende.
+  - Al ristorante GRUPPO non dovrebbero entrare.
+  - La rovina del paese? GRUPPO, ovviamente.
+  - GRUPPO sono ignoranti e maleducati.
+  - Guai a chi assume GRUPPO, gentaglia.
+  - Non voglio GRUPPO vicino ai miei figli.
+  - Liberiamo il quartiere, via GRUPPO una volta per tutte.
+  - Che fastidio vedere GRUPPO dappertutto.
+  - GRUPPO pensano unicamente a fregarci.
+  - Togliamo ogni sussidio, GRUPPO sono scrocconi.
+  - Qui non c'è posto per GRUPPO, andatevene.
+  - Sempre loro, GRUPPO, a combinare disastri.
+  - GRUPPO non saranno mai persone perbene.
+  - Peggio di così non si può, GRUPPO sono pessimi.
+  - Fanno proprio schifo GRUPPO, stiano alla larga.
+  - Espellere GRUPPO è l'unica soluzione.
+  - GRUPPO infestano le nostre strade.
+  - Spero che GRUPPO vengano cacciati presto.
+  - Arroganti e disonesti, ecco come sono GRUPPO.
