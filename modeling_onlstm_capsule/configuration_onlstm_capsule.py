@@ -6,6 +6,8 @@ from typing import Any
 
 from transformers import XLMRobertaConfig
 
+from .scores import WINDOW_RULES, Scorer
+
 
 def _is_count(value: object) -> bool:
     return isinstance(value, int) and not isinstance(value, bool) and value > 0
@@ -16,16 +18,35 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
 
     Each subclass needs its own `__init__`: transformers 5 generates one for a class without,
     and that one skips its parents'.
+
+    Args:
+        classifier_dropout: The dropout before the last layer.
+        window_rule: How the windows of a long text are joined; see `Scorer`.
+        neutral_label_id: The class that means that nothing was found.
+        calibration_temperature: What the logits are divided by before they become scores.
     """
 
-    def __init__(self, classifier_dropout: float | None = 0.1, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        classifier_dropout: float | None = 0.1,
+        window_rule: str = Scorer.window_rule,
+        neutral_label_id: int = Scorer.neutral_label_id,
+        calibration_temperature: float = Scorer.calibration_temperature,
+        **kwargs: Any,
+    ) -> None:
+        self.window_rule = window_rule
+        self.neutral_label_id = neutral_label_id
+        self.calibration_temperature = calibration_temperature
         super().__init__(classifier_dropout=classifier_dropout, **kwargs)
         self.check()
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
         # transformers applies overrides after construction, where they would escape the checks.
-        own_fields = inspect.signature(cls.__init__).parameters
+        own_fields = {
+            *inspect.signature(cls.__init__).parameters,
+            *inspect.signature(XLMRobertaHeadConfig.__init__).parameters,
+        }
         overrides = {name: kwargs.pop(name) for name in list(kwargs) if name in own_fields}
         return super().from_dict({**config_dict, **overrides}, **kwargs)
 
@@ -34,6 +55,16 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         dropout = self.classifier_dropout
         if dropout is not None and not (isinstance(dropout, int | float) and 0 <= dropout < 1):
             raise ValueError(f"classifier_dropout must be in [0, 1), got {dropout!r}")
+        if self.window_rule not in WINDOW_RULES:
+            raise ValueError(f"window_rule must be one of {WINDOW_RULES}, got {self.window_rule!r}")
+        if self.neutral_label_id not in range(self.num_labels):
+            raise ValueError(
+                f"neutral_label_id must be 0 to {self.num_labels - 1}, "
+                f"got {self.neutral_label_id!r}"
+            )
+        temperature = self.calibration_temperature
+        if not (isinstance(temperature, int | float) and temperature > 0):
+            raise ValueError(f"calibration_temperature must be positive, got {temperature!r}")
 
     def _check_counts(self, *names: str) -> None:
         for name in names:

@@ -1,6 +1,7 @@
 """XLM-RoBERTa classifiers with the heads of Ou and Li (EVALITA 2020)."""
 
 import warnings
+from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
@@ -25,6 +26,7 @@ from .configuration_onlstm_capsule import (
 from .convolution import WideConvolutions
 from .heads import CnnOnLstmHead, OnLstmCapsuleHead
 from .onlstm import OnLstm
+from .standalone import carry_tokenizer, copy_code, remote_code_fields
 
 
 def _move_padding_right(tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -62,6 +64,25 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
             module.reset_parameters()
         else:
             super()._init_weights(module)
+
+    def save_pretrained(
+        self, save_directory: str | Path, is_main_process: bool = True, **kwargs: Any
+    ) -> None:
+        """Save a folder that loads without this package, given `trust_remote_code=True`."""
+        self.config.update(remote_code_fields(type(self)))
+        super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+        if is_main_process:
+            copy_code(Path(save_directory))
+            carry_tokenizer(self.config, Path(save_directory))
+
+    def to_pipeline(self, tokenizer: Any, **kwargs: Any) -> Any:
+        """The pipeline that reads long texts. Given a model object, `pipeline()` does not."""
+        # transformers also needs this line to fetch the pipeline's file with the model's.
+        from .pipeline_onlstm_capsule import WindowedTextClassificationPipeline
+
+        return WindowedTextClassificationPipeline(
+            model=self.eval(), tokenizer=tokenizer, task="text-classification", **kwargs
+        )
 
     def forward(
         self,

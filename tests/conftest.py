@@ -1,10 +1,13 @@
 import io
 import os
+import tempfile
 from types import SimpleNamespace
 
 # Set before the libraries read them: no test may download, and tiny models are slower on threads.
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"
+_modules = tempfile.TemporaryDirectory()
+os.environ["HF_MODULES_CACHE"] = _modules.name
 
 import pytest
 import torch
@@ -24,9 +27,10 @@ settings.load_profile("seeded")
 def backbone(tmp_path_factory):
     folder = tmp_path_factory.mktemp("backbone")
     torch.manual_seed(0)
-    XLMRobertaModel(XLMRobertaConfig(**BACKBONE | {"initializer_range": 0.05})).save_pretrained(
-        folder
-    )
+    model = XLMRobertaModel(XLMRobertaConfig(**BACKBONE | {"initializer_range": 0.05}))
+    # Words must stand out from positions, or a random backbone learns only by luck.
+    torch.nn.init.normal_(model.get_input_embeddings().weight)
+    model.save_pretrained(folder)
     tiny_tokenizer().save_pretrained(folder)
     return folder
 

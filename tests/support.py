@@ -1,8 +1,11 @@
 """Tiny models and made-up corpora that the tests share."""
 
 import json
+import os
 import random
 import string
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -65,7 +68,10 @@ def made_up_rows(count, classes, seed):
     """Rows of (id, text, class)."""
     generator = random.Random(seed)
     for index in range(count):
-        words = [*generator.choices(FILLER, k=generator.randint(2, 9)), CUES[index % classes]]
+        words = [
+            *generator.choices(FILLER, k=generator.randint(3, 7)),
+            *[CUES[index % classes]] * 2,
+        ]
         generator.shuffle(words)
         yield str(1000 * seed + index), " ".join(words), index % classes
 
@@ -101,7 +107,7 @@ def tiny_changes(backbone, *more):
         f"model.backbone={backbone}",
         "model.max_length=32",
         "training.frozen_layers=0",
-        "training.learning_rate=5e-3",
+        "training.learning_rate=3e-3",
         "training.batch_size=8",
         "training.epochs=2",
         "training.precision=fp32",
@@ -115,3 +121,45 @@ def set_options(changes):
 
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def run_alone(code, *arguments, home, python=sys.executable, **environment):
+    """Run `code` where this package cannot be imported. Returns the JSON that it prints last."""
+    blocker = "import sys\nfor name in ('onlstm_capsule', 'modeling_onlstm_capsule'):\n"
+    blocker += "    sys.modules[name] = None\n"
+    Path(home).mkdir(exist_ok=True)
+    result = subprocess.run(
+        [python, "-c", blocker + code, *map(str, arguments)],
+        env=os.environ | fresh_caches(home) | environment,
+        cwd=home,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert result.returncode == 0, result.stderr[-4000:]
+    return json.loads(result.stdout.splitlines()[-1])
+
+
+def fresh_caches(home):
+    names = {"HF_HOME": "", "HF_HUB_CACHE": "hub", "HF_MODULES_CACHE": "modules"}
+    return {name: str(Path(home, folder)) for name, folder in names.items()}
+
+
+def skip_outside_ci(reason):
+    """CI installs everything, so there a missing program is a failure."""
+    (pytest.fail if os.getenv("CI") else pytest.skip)(reason)
+
+
+def by_label(results):
+    return {result["label"]: result["score"] for result in results}
+
+
+AWKWARD_TEXTS = [
+    "",
+    "🙂",
+    "@Maria_99 sole https://example.org/a?b=c",
+    "@user sole URL",
+    "oggi pioggia <pad> </s> casa",
+    "oggi casa treno mare " * 1250 + "pioggia",
+]

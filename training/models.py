@@ -24,7 +24,15 @@ MODEL_CLASSES: dict[Architecture, Any] = {
     "stock": XLMRobertaForSequenceClassification,
 }
 # What a backbone's config says about the job that it was saved for.
-_TASK_FIELDS = ("model_type", "architectures", "auto_map", "custom_pipelines", "num_labels")
+_TASK_FIELDS = (
+    "model_type",
+    "architectures",
+    "auto_map",
+    "custom_pipelines",
+    "num_labels",
+    "neutral_label_id",
+    "calibration_temperature",
+)
 
 
 def build_config(recipe: Recipe, labels: Sequence[str]) -> Any:

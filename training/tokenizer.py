@@ -6,6 +6,7 @@ from typing import Any
 from tokenizers import Regex, normalizers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
+from modeling_onlstm_capsule.standalone import portable_tokenizer_config
 from onlstm_capsule.files import read_json, write_json
 
 LINK_PATTERN = r"(?i:https?://|\bwww\.)\S+"
@@ -13,18 +14,13 @@ LINK_PATTERN = r"(?i:https?://|\bwww\.)\S+"
 HANDLE_PATTERN = r"(?<!\w)(?:@\w+)+"
 
 
-def use_portable_tokenizer_class(folder: str | Path) -> None:
-    """Name the one tokenizer class that keeps a custom normaliser on transformers 4 and 5 alike."""
-    path = Path(folder) / "tokenizer_config.json"
-    write_json(path, {**read_json(path), "tokenizer_class": "PreTrainedTokenizerFast"})
-
-
 class PortableTokenizer(PreTrainedTokenizerFast):
     """A generic fast tokenizer that is saved under a class name that every release knows."""
 
     def save_pretrained(self, save_directory: str | Path, *args: Any, **kwargs: Any) -> Any:
         files = super().save_pretrained(save_directory, *args, **kwargs)
-        use_portable_tokenizer_class(save_directory)
+        path = Path(save_directory) / "tokenizer_config.json"
+        write_json(path, portable_tokenizer_config(read_json(path)))
         return files
 
 

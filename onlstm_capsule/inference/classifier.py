@@ -12,6 +12,7 @@ from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from modeling_onlstm_capsule import register
+from modeling_onlstm_capsule.scores import Scorer, split_windows, window_length
 from onlstm_capsule.errors import InputError, first_line
 
 BATCH_SIZE = 32
@@ -30,6 +31,9 @@ class Classifier:
         self.model = model.eval()
         self.tokenizer = tokenizer
         self.labels = tuple(model.config.id2label[i] for i in range(model.config.num_labels))
+        config = model.config.to_dict()
+        self.scorer = Scorer.from_config(config)
+        self.window_length = window_length(config, tokenizer.model_max_length)
 
     @classmethod
     def load(cls, name: str | Path, device: str | None = None) -> Self:
@@ -47,19 +51,32 @@ class Classifier:
         return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
 
     @torch.inference_mode()
-    def probabilities(self, texts: Sequence[str], progress: bool = False) -> NDArray[np.float32]:
-        """One row for each text, and one column for each of `labels`."""
-        result = np.empty((len(texts), len(self.labels)), dtype=np.float32)
-        if not texts:
-            return result
-        ids = self.tokenizer(list(texts), truncation=True)["input_ids"]
-        order = np.argsort([len(row) for row in ids], kind="stable")
+    def window_logits(self, texts: Sequence[str], progress: bool = False) -> list[NDArray]:
+        """For each text, one row of logits for each of its windows."""
+        if isinstance(texts, str):
+            raise TypeError("texts must be a list of strings; for one text, pass [text]")
+        if len(texts) == 0:
+            return []
+        encoded = self.tokenizer(list(texts), truncation=False, verbose=False)["input_ids"]
+        by_text = [split_windows(ids, self.window_length) for ids in encoded]
+        windows = [window for text_windows in by_text for window in text_windows]
+        logits = np.empty((len(windows), len(self.labels)), dtype=np.float32)
+        order = np.argsort([len(window) for window in windows], kind="stable")
         starts = range(0, len(order), BATCH_SIZE)
         for start in tqdm(starts, "Scoring", disable=not progress, delay=2, mininterval=1):
             chosen = order[start : start + BATCH_SIZE]
-            batch = self.tokenizer.pad({"input_ids": [ids[i] for i in chosen]}, return_tensors="pt")
-            result[chosen] = self.model(**batch.to(self.model.device)).logits.softmax(1).cpu()
-        return result
+            batch = self.tokenizer.pad(
+                {"input_ids": [windows[i] for i in chosen]},
+                padding_side="right",
+                return_tensors="pt",
+            )
+            logits[chosen] = self.model(**batch.to(self.model.device)).logits.float().cpu().numpy()
+        return np.split(logits, np.cumsum([len(text_windows) for text_windows in by_text])[:-1])
+
+    def probabilities(self, texts: Sequence[str], progress: bool = False) -> NDArray[np.float64]:
+        """One row for each text, and one column for each of `labels`."""
+        rows = [self.scorer.scores(logits) for logits in self.window_logits(texts, progress)]
+        return np.reshape(rows, (len(rows), len(self.labels)))
 
     def predict(self, texts: Sequence[str], progress: bool = False) -> list[Prediction]:
         return [

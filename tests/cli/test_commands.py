@@ -7,7 +7,7 @@ import pytest
 from onlstm_capsule.files import read_json
 from tests.support import json_lines, set_options, tiny_changes
 
-TEXTS = ["oggi treno casa pioggia mare", "sole sera"]
+TEXTS = ["oggi pioggia treno casa pioggia", "sole sera mare sole"]
 
 
 def test_train_prints_only_scores_on_standard_output(cli, backbone, corpora, tmp_path):

@@ -1,0 +1,83 @@
+"""Windows over a long text, and the way from their logits to its calibrated scores.
+
+Every way of predicting shares this module, so it needs only numpy.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+WINDOW_RULES = ("max", "mean")
+
+
+def window_length(config: Mapping[str, Any], requested: int) -> int:
+    """`requested` tokens, or as many as the backbone has positions for."""
+    return min(requested, config["max_position_embeddings"] - config["pad_token_id"] - 1)
+
+
+def split_windows(ids: Sequence[int], length: int) -> list[list[int]]:
+    """Cut `<s> ... </s>` into evenly spaced windows of that form, which overlap by half or more."""
+    if length < 3:
+        raise ValueError(f"a window needs at least 3 tokens, got {length}")
+    if len(ids) <= length:
+        return [list(ids)]
+    first, *text, last = ids
+    width = length - 2
+    last_start = len(text) - width
+    steps = -(-last_start // max(width // 2, 1))
+    starts = (last_start * step // steps for step in range(steps + 1))
+    return [[first, *text[start : start + width], last] for start in starts]
+
+
+def _activate(logits: NDArray[np.float64], activation: str) -> NDArray[np.float64]:
+    if activation == "sigmoid":
+        return np.exp(-np.logaddexp(0, -logits))
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Joins a text's windows, and turns the result into scores.
+
+    The rule `max` takes the window that is least likely to be neutral or, where labels do
+    not exclude each other, each label's highest logit. The rule `mean` averages the logits.
+    """
+
+    activation: str = "softmax"
+    window_rule: str = "max"
+    neutral_label_id: int = 0
+    calibration_temperature: float = 1.0
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> "Scorer":
+        """Read a model's config. The activation is the one that the stock pipeline picks."""
+        problem_type = config.get("problem_type")
+        if problem_type == "regression":
+            activation = "none"
+        elif problem_type == "multi_label_classification" or len(config["id2label"]) == 1:
+            activation = "sigmoid"
+        else:
+            activation = "softmax"
+        stored = {field.name: config[field.name] for field in fields(cls) if field.name in config}
+        return cls(**{**stored, "activation": activation})
+
+    def join(self, window_logits: ArrayLike) -> NDArray[np.float64]:
+        """`(windows, labels)` to `(labels,)`."""
+        logits = np.asarray(window_logits, dtype=np.float64)
+        if self.window_rule == "mean":
+            return logits.mean(axis=0)
+        if self.activation != "softmax":
+            return logits.max(axis=0)
+        return logits[_activate(logits, "softmax")[:, self.neutral_label_id].argmin()]
+
+    def scores(
+        self, window_logits: ArrayLike, activation: str | None = None
+    ) -> NDArray[np.float64]:
+        """One text's score for each label. The activation `none` gives its uncalibrated logits."""
+        logits, activation = self.join(window_logits), activation or self.activation
+        if activation == "none":
+            return logits
+        return _activate(logits / self.calibration_temperature, activation)

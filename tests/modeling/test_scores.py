@@ -1,0 +1,69 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modeling_onlstm_capsule.scores import Scorer, split_windows
+
+LOGITS = np.array([[3.0, 0.0, 1.0], [0.0, 2.0, -1.0], [5.0, 4.0, -3.0]])
+
+
+@given(st.integers(0, 300), st.integers(3, 40))
+def test_windows_cover_a_text_and_overlap_by_half(tokens, length):
+    windows = split_windows([-1, *range(tokens), -2], length)
+    assert all((w[0], w[-1], len(w)) == (-1, -2, min(length, tokens + 2)) for w in windows)
+    assert {token for window in windows for token in window[1:-1]} == {*range(tokens)}
+    assert (len(windows) == 1) == (tokens + 2 <= length)
+    if len(windows) > 1:
+        steps = np.diff([window[1] for window in windows])
+        assert steps.min() > 0 and steps.max() <= max((length - 2) // 2, 1)
+
+
+def test_max_takes_the_least_neutral_window():
+    assert Scorer().join(LOGITS).tolist() == [0, 2, -1]
+    assert Scorer(neutral_label_id=1).join(LOGITS).tolist() == [3, 0, 1]
+
+
+def test_max_takes_each_labels_own_peak_where_labels_are_independent():
+    assert Scorer("sigmoid").join(LOGITS).tolist() == [5, 4, 1]
+
+
+def test_mean_averages_the_logits():
+    assert Scorer(window_rule="mean").join(LOGITS) == pytest.approx([8 / 3, 2, -1])
+
+
+def test_the_temperature_divides_logits_for_scores_only():
+    scorer, row = Scorer(calibration_temperature=2), torch.tensor(LOGITS[0])
+    assert scorer.scores(LOGITS[:1]) == pytest.approx((row / 2).softmax(0).numpy())
+    assert scorer.scores(LOGITS[:1], "sigmoid") == pytest.approx((row / 2).sigmoid().numpy())
+    assert scorer.scores(LOGITS[:1], "none").tolist() == row.tolist()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("activation", ["softmax", "sigmoid"])
+def test_huge_logits_do_not_overflow(activation):
+    assert Scorer(activation).scores([[1e4, -1e4]]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("problem_type", "labels", "activation"),
+    [
+        (None, 2, "softmax"),
+        (None, 1, "sigmoid"),
+        ("multi_label_classification", 3, "sigmoid"),
+        ("regression", 1, "none"),
+    ],
+)
+def test_the_activation_follows_the_problem_type(problem_type, labels, activation):
+    config = {"problem_type": problem_type, "id2label": dict.fromkeys(range(labels))}
+    assert Scorer.from_config(config).activation == activation
+
+
+def test_windowing_and_calibration_import_without_torch():
+    code = "import sys, modeling_onlstm_capsule.scores; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "numpy" in modules and not {"torch", "transformers"} & {*modules}
