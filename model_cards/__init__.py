@@ -1,1 +1,1 @@
-"""The evidence that a training run leaves."""
+"""The card and the evidence that a training run leaves."""

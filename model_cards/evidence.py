@@ -2,13 +2,14 @@
 
 import csv
 import json
+import shutil
 import subprocess
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from onlstm_capsule.files import replacing
+from onlstm_capsule.files import read_json, replacing
 
 METRICS_FILE = "metrics.json"
 
@@ -17,6 +18,19 @@ def write_predictions(folder: Path, name: str, labels_by_id: Iterable[tuple[str,
     with replacing(folder / f"predictions-{name}.tsv") as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
         writer.writerows([("id", "label"), *labels_by_id])
+
+
+def read_metrics(folder: Path) -> dict[str, Any] | None:
+    """The metrics of the fold that was trained in `folder`, if one was."""
+    path = folder / METRICS_FILE
+    metrics = read_json(path) if path.is_file() else {}
+    return metrics if "recipe" in metrics and "fold" in metrics else None
+
+
+def copy_evidence(run: Path, output: Path) -> None:
+    output.mkdir(parents=True, exist_ok=True)
+    for path in [run / METRICS_FILE, *run.glob("predictions-*.tsv")]:
+        shutil.copyfile(path, output / path.name)
 
 
 def describe_software() -> dict[str, Any]:

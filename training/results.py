@@ -16,9 +16,10 @@ from onlstm_capsule.training.examples import Example
 logger = logging.getLogger(__name__)
 
 
-def score_sets(folder: Path, task: Task, sets: Mapping[str, Sequence[Example]]) -> dict[str, Any]:
-    """Score the model as saved in `folder`, the way `predict` does, and write its predictions."""
-    classifier = Classifier.load(folder)
+def score_sets(
+    classifier: Classifier, task: Task, sets: Mapping[str, Sequence[Example]], folder: Path
+) -> dict[str, Any]:
+    """Score each set the way `predict` does, and write its predictions in `folder`."""
     reports = {}
     for name, examples in sets.items():
         texts = [example.text for example in examples]

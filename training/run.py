@@ -9,6 +9,8 @@ from transformers import set_seed
 
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.model_cards.card import CARD_FILE, render_card
 from onlstm_capsule.model_cards.evidence import METRICS_FILE, describe_software
 from onlstm_capsule.training import output as outputs
 from onlstm_capsule.training.corpora import load_corpus
@@ -72,15 +74,19 @@ class _Run:
         if self.is_main:
             curve = learning_curve(state.log_history)
             sets = {"validation": validation, **self.corpus.tests}
+            # Reloaded, so that the scores are those of what was saved.
+            classifier = Classifier.load(folder)
             metrics = {
-                "scores": score_sets(folder, self.corpus.task, sets),
+                "scores": score_sets(classifier, self.corpus.task, sets, folder),
                 "fold": fold,
                 "training_rows": len(training),
                 "best_epoch": max(curve, key=lambda epoch: epoch["validation_score"])["epoch"],
                 "epochs": curve,
                 "duration_seconds": state.log_history[-1]["seconds"],
             }
-            write_json(folder / METRICS_FILE, metrics | self.provenance)
+            metrics |= self.provenance
+            (folder / CARD_FILE).write_text(render_card(classifier, metrics), encoding="utf-8")
+            write_json(folder / METRICS_FILE, metrics)
             shutil.rmtree(folder / outputs.CHECKPOINTS)
         self._wait_for_everyone()
 

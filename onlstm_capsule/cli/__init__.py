@@ -6,8 +6,10 @@ import sys
 
 import typer
 
+from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.evaluate import evaluate
 from onlstm_capsule.cli.predict import predict
+from onlstm_capsule.cli.push import push
 from onlstm_capsule.cli.train import train
 from onlstm_capsule.errors import InputError
 
@@ -17,7 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, evaluate):
+for command in (train, predict, evaluate, card, push):
     app.command()(command)
 
 

@@ -33,9 +33,10 @@ class Row:
 def gold_class(row: Row, task: Task) -> int:
     """The row's class, from the organisers' 0/1 columns or from a `label` column."""
     cells = {**dict(zip(task.columns, row.unnamed, strict=False)), **row.cells}
-    if "label" in cells:
+    missing = [column for column in task.columns if column not in cells]
+    if "label" in cells and (missing or "label" in task.columns):
         return _named_class(row, cells["label"], task)
-    if missing := [column for column in task.columns if column not in cells]:
+    if missing:
         raise InputError(
             f"{row.place}: no gold label. This model needs the column "
             f"{' and '.join(missing)}, or a label column with one of {', '.join(task.labels)}."

@@ -1,0 +1,148 @@
+"""A model's Hub page, generated from its run."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+
+from onlstm_capsule.inference.classifier import Classifier
+
+CARD_FILE = "README.md"
+UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
+
+# Written for the cards; none comes from a corpus.
+EXAMPLE_TEXTS = {
+    "hate": (
+        "Domani in piazza c'è la festa del quartiere, siete tutti invitati!",
+        "Gli immigrati del mio palazzo sono ottimi vicini.",
+        "Basta immigrati, sono tutti delinquenti: rimandiamoli a casa loro!",
+    ),
+    "misogyny": (
+        "Complimenti alla nuova direttrice, ottimo lavoro!",
+        "Stasera vado al cinema con mia sorella.",
+        "Stai zitta, oca, e torna in cucina come tutte le donne.",
+    ),
+}
+HEADS = {
+    "xlm-roberta-cnn-onlstm": "convolutions, k-max pooling and an ON-LSTM",
+    "xlm-roberta-onlstm-capsule": "an ON-LSTM and capsules",
+    "xlm-roberta-pooler": "a linear layer on the pooler output",
+    "xlm-roberta": "transformers' stock classification head",
+}
+
+
+@dataclass(frozen=True)
+class CorpusFacts:
+    title: str
+    credit: str
+    scope: str
+    licence: str | None = "cc-by-nc-sa-4.0"
+    hub_dataset: str | None = None
+
+
+CORPORA = {
+    "haspeede2": CorpusFacts(
+        "HaSpeeDe 2",
+        "Italian tweets labelled by Sanguinetti et al. (2020)",
+        "It learnt hate against immigrants, Muslims and Roma. It was not taught other targets.",
+        hub_dataset="evalitahf/hatespeech_detection",
+    ),
+    "ami": CorpusFacts(
+        "AMI 2020",
+        "Italian tweets labelled by Fersini, Nozza and Rosso (2020)",
+        "It learnt misogyny in tweets. It was not taught other kinds of abuse.",
+    ),
+    "quickstart": CorpusFacts(
+        "the quickstart sample",
+        "a few hundred invented, model-labelled sentences",
+        "This is a demo. It has seen no real comment, and is not fit to judge one.",
+        licence=None,
+    ),
+}
+TEST_SETS = {
+    "tweets": "HaSpeeDe 2 task A, test tweets",
+    "news": "HaSpeeDe 2 task A, test headlines",
+    "ami": "AMI 2020 subtask A, test tweets",
+    "validation": "Validation fold (chose the epoch)",
+}
+
+
+def example_texts(labels: tuple[str, ...]) -> tuple[str, ...]:
+    return EXAMPLE_TEXTS["misogyny" if "misogynous" in labels else "hate"]
+
+
+def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> str:
+    """The card of a model. Without a run's `metrics`, it claims no scores, data or licence."""
+    texts = example_texts(classifier.labels)
+    data = ModelCardData(
+        language="it",
+        library_name="transformers",
+        pipeline_tag="text-classification",
+        tags=["xlm-roberta", "content-moderation"],
+        widget=[
+            {"text": text, "output": _ranked(prediction.scores)}
+            for text, prediction in zip(texts, classifier.predict(texts), strict=True)
+        ],
+    )
+    name = "Italian text classifier"
+    run: dict[str, Any] = {}
+    if metrics is not None:
+        recipe = _without_local_paths(metrics["recipe"])
+        corpus = CORPORA[recipe["data"]["corpus"]]
+        name = "onlstm-capsule-" + re.sub(r"[^\w.-]", "-", recipe["name"])
+        backbone = recipe["model"]["backbone"]
+        data.model_name = name
+        data.license = corpus.licence
+        data.base_model = backbone if "/" in backbone else None
+        data.datasets = [corpus.hub_dataset] if corpus.hub_dataset else None
+        data.eval_results = _results(metrics["scores"], recipe["data"]["corpus"], corpus)
+        run = {"recipe": recipe, "recipe_yaml": yaml.safe_dump(recipe, sort_keys=False)}
+        run |= {"corpus": corpus, "test_sets": TEST_SETS}
+    card = ModelCard.from_template(
+        data,
+        template_str=Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8"),
+        name=name,
+        model_id=UNPUBLISHED_ID,
+        head=HEADS.get(classifier.model.config.model_type, "a classification head"),
+        labels=classifier.labels,
+        window_length=classifier.window_length,
+        scorer=classifier.scorer,
+        example=texts[0],
+        metrics=metrics,
+        **run,
+    )
+    return str(card).rstrip() + "\n"
+
+
+def _ranked(scores: Mapping[str, float]) -> list[dict[str, Any]]:
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    return [{"label": label, "score": round(scores[label], 4)} for label in ranked]
+
+
+def _without_local_paths(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    backbone = recipe["model"]["backbone"]
+    if Path(backbone).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", backbone):
+        backbone = "a local checkpoint"
+    return {**recipe, "model": {**recipe["model"], "backbone": backbone}}
+
+
+def _results(scores: Mapping[str, Any], key: str, corpus: CorpusFacts) -> list[EvalResult] | None:
+    results = [
+        EvalResult(
+            task_type="text-classification",
+            dataset_type=corpus.hub_dataset or key,
+            dataset_name=TEST_SETS.get(name, f"{corpus.title}, {name}"),
+            dataset_config=name,
+            dataset_split="test",
+            metric_type="f1",
+            metric_name="Mean macro-F1" if len(report["macro_f1"]) > 1 else "Macro-F1",
+            metric_value=round(report["score"], 4),
+        )
+        for name, report in scores.items()
+        if name != "validation"
+    ]
+    return results or None

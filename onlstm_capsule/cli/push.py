@@ -1,0 +1,30 @@
+"""`onlstm-capsule push`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def push(
+    model: Annotated[str, typer.Argument(help="A model's folder or Hub id.")],
+    repo_id: Annotated[str, typer.Argument(help="Where to publish it, as OWNER/NAME.")],
+    private: Annotated[bool, typer.Option("--private", help="Keep the repo private.")] = False,
+    revision: Annotated[str | None, typer.Option(help="The branch; made if missing.")] = None,
+    space: Annotated[bool, typer.Option("--space", help="Also publish a Gradio demo.")] = False,
+    card: Annotated[
+        Path | None, typer.Option(help="A card of your own, in place of the generated one.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the model and list the files; send nothing.")
+    ] = False,
+) -> None:
+    """Publish a model on the Hub, with its code and card, in one commit."""
+    from onlstm_capsule.publishing.push import push as publish
+
+    for repo in publish(
+        model, repo_id, private=private, revision=revision, space=space, card=card, dry_run=dry_run
+    ):
+        print(f"Published {repo.url}" if repo.url else f"Would publish the {repo.repo_type}:")
+        for name, size in repo.files.items():
+            print(f"{size:>15,}  {name}")

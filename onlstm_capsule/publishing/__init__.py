@@ -1,0 +1,1 @@
+"""Publishing a model, and its demo, on the Hub."""

@@ -1,0 +1,95 @@
+"""Publishing a model: stage it, prove it, upload it."""
+
+import logging
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import get_token, snapshot_download
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import validate_repo_id
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.model_cards.card import CARD_FILE, UNPUBLISHED_ID, render_card
+from onlstm_capsule.model_cards.evidence import read_metrics
+from onlstm_capsule.publishing.proof import prove_loads_alone
+from onlstm_capsule.publishing.staging import stage_model, stage_space
+from onlstm_capsule.publishing.upload import upload
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Published:
+    """One repo's files, with their sizes in bytes. `url` is `None` after a dry run."""
+
+    repo_type: str
+    files: dict[str, int]
+    url: str | None
+
+
+def push(
+    model: str | Path,
+    repo_id: str,
+    *,
+    private: bool = False,
+    revision: str | None = None,
+    space: bool = False,
+    card: Path | None = None,
+    dry_run: bool = False,
+) -> list[Published]:
+    """Publish `model` as `repo_id` in one commit and, with `space`, a demo of the same name."""
+    _check_repo_id(repo_id)
+    if not dry_run and get_token() is None:
+        raise InputError("No Hub token. Run `hf auth login`, or set HF_TOKEN, with write access.")
+    classifier = Classifier.load(model, device="cpu")
+    if not (folder := Path(model)).is_dir():
+        folder = Path(snapshot_download(str(model)))
+        card = card or (folder / CARD_FILE if (folder / CARD_FILE).is_file() else None)
+    content = _card_content(classifier, folder, repo_id, card)
+
+    with tempfile.TemporaryDirectory(prefix="onlstm-capsule-") as temporary:
+        (staging := Path(temporary, "model")).mkdir()
+        stage_model(folder, classifier, content, staging)
+        logger.info("Checking that the model loads on its own")
+        prove_loads_alone(staging, classifier)
+        done = None if dry_run else upload(staging, repo_id, "model", private, revision)
+        published = [Published("model", _sizes(staging), done.url if done else None)]
+        if space:
+            if done:
+                logger.info("The model is at %s. Its demo follows.", done.url)
+            (staging := Path(temporary, "space")).mkdir()
+            # The demo runs the repo's code, so it is pinned to the commit that was proved.
+            stage_space(repo_id, done.commit if done else "0" * 40, classifier.labels, staging)
+            done = None if dry_run else upload(staging, repo_id, "space", private, None)
+            published.append(Published("space", _sizes(staging), done.url if done else None))
+            if private:
+                logger.warning("To read a private model, the Space needs an HF_TOKEN secret.")
+    return published
+
+
+def _check_repo_id(repo_id: str) -> None:
+    try:
+        validate_repo_id(repo_id)
+    except HFValidationError as error:
+        raise InputError(str(error)) from error
+    if "/" not in repo_id:
+        raise InputError(f"Give the repo with its owner, as in your-name/{repo_id}.")
+
+
+def _card_content(classifier: Classifier, folder: Path, repo_id: str, card: Path | None) -> str:
+    if card is not None:
+        try:
+            return card.read_text(encoding="utf-8").replace(UNPUBLISHED_ID, repo_id)
+        except UnicodeDecodeError as error:
+            raise InputError(f"{card} is not UTF-8.") from error
+    # The folder's own card is not trusted unasked: the Trainer's names local paths.
+    content = render_card(classifier, read_metrics(folder))
+    if (own := folder / CARD_FILE).is_file() and own.read_bytes() != content.encode():
+        logger.warning("%s differs from the generated card. To publish it, pass --card.", own)
+    return content.replace(UNPUBLISHED_ID, repo_id)
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for path in sorted(folder.iterdir())}

@@ -1,0 +1,79 @@
+import csv
+
+import pytest
+from huggingface_hub import ModelCard
+
+from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.files import read_json
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.model_cards.card import render_card
+from onlstm_capsule.scoring.report import build_report
+from onlstm_capsule.training.corpora import load_corpus
+from tests.support import REAL_DATA, ROOT, by_label, needs_real_data
+
+MEASURED = ["haspeede2", "ami"]
+
+
+def card_results(card):
+    return {result.dataset_config: result.metric_value for result in card.data.eval_results}
+
+
+def run_results(metrics):
+    return {k: round(v["score"], 4) for k, v in metrics["scores"].items() if k != "validation"}
+
+
+@pytest.mark.parametrize("name", MEASURED)
+def test_a_runs_card_holds_its_scores_and_its_models_own_outputs(trained, backbone, name):
+    card = ModelCard.load(trained[name] / "README.md")
+    data = card.data
+    assert (data.license, data.language) == ("cc-by-nc-sa-4.0", "it")
+    assert (data.library_name, data.pipeline_tag) == ("transformers", "text-classification")
+    assert card_results(card) == run_results(read_json(trained[name] / "metrics.json"))
+    predictions = Classifier.load(trained[name]).predict([entry["text"] for entry in data.widget])
+    assert [by_label(entry["output"]) for entry in data.widget] == [
+        pytest.approx(prediction.scores, abs=1e-4) for prediction in predictions
+    ]
+    assert "no commercial use" in card.text and "epochs: 8" in card.text
+    assert str(backbone) not in card.content and data.base_model is None
+
+
+def test_a_model_without_a_run_claims_nothing(trained):
+    card = ModelCard(render_card(Classifier.load(trained["ami"]), None))
+    assert (card.data.license, card.data.eval_results) == (None, None)
+    assert "No training run is recorded" in card.text
+
+
+def test_the_card_command_copies_evidence_and_no_weights(cli, trained, tmp_path):
+    assert cli("card", trained["ami"], "--output", tmp_path).status == 0
+    names = {"README.md", "metrics.json", "predictions-ami.tsv", "predictions-validation.tsv"}
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        name: (trained["ami"] / name).read_bytes() for name in names
+    }
+    assert cli("card", trained["ami"], "--output", trained["haspeede2"]).status == 2
+
+
+@pytest.mark.parametrize("name", MEASURED)
+def test_committed_evidence_is_of_the_shipped_recipe_and_matches_the_pages(name):
+    folder = ROOT / "model_cards" / name
+    metrics, card = read_json(folder / "metrics.json"), ModelCard.load(folder / "README.md")
+    assert Recipe.model_validate(metrics["recipe"]) == load_recipe(name)
+    assert card_results(card) == run_results(metrics)
+    assert card.data.base_model == "FacebookAI/xlm-roberta-base"
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert all(f"{score:.4f}" in readme for score in run_results(metrics).values())
+
+
+@needs_real_data
+@pytest.mark.parametrize("name", MEASURED)
+def test_committed_predictions_give_the_committed_scores(name):
+    folder = ROOT / "model_cards" / name
+    corpus = load_corpus(load_recipe(name).data, REAL_DATA)
+    for test, recorded in read_json(folder / "metrics.json")["scores"].items():
+        gold = {e.id: e.label for e in corpus.tests.get(test, corpus.training)}
+        with (folder / f"predictions-{test}.tsv").open(encoding="utf-8") as stream:
+            rows = list(csv.DictReader(stream, delimiter="\t"))
+        predicted = [corpus.task.labels.index(row["label"]) for row in rows]
+        report = build_report([gold[row["id"]] for row in rows], predicted, corpus.task)
+        assert (report.score, report.confusion) == (recorded["score"], recorded["confusion"])
+        assert test == "validation" or [row["id"] for row in rows] == list(gold)

@@ -1,0 +1,67 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from huggingface_hub import SpaceCard
+from playwright.sync_api import expect, sync_playwright
+
+from onlstm_capsule.inference.classifier import Classifier
+from tests.support import fresh_caches, skip_outside_ci
+
+REPO = "owner/model"
+
+
+@contextmanager
+def running_app(folder):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
+    environment = os.environ | fresh_caches(folder / "home") | settings
+    app = subprocess.Popen([sys.executable, "app.py"], cwd=folder, env=environment)
+    try:
+        deadline = time.monotonic() + 180
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            assert app.poll() is None and time.monotonic() < deadline, "the demo did not start"
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        app.kill()
+        app.wait()
+
+
+def test_the_published_demo_scores_a_text_in_a_browser(hub, cli, trained, unproved, tmp_path):
+    if (chromium := shutil.which("chromium") or shutil.which("google-chrome")) is None:
+        skip_outside_ci("needs Chromium on the PATH")
+    assert cli("push", trained["haspeede2"], REPO, "--space", "--revision", "demo").status == 0
+    for name, content in hub.repos["space", REPO].files().items():
+        (tmp_path / name).write_bytes(content)
+    card = SpaceCard.load(tmp_path / "README.md").data
+    assert (card.sdk, card.app_file, card.python_version) == ("gradio", "app.py", "3.11")
+    assert card.sdk_version and card.models == [REPO]
+
+    text = "oggi pioggia <b id=markup>casa</b>"
+    expected = Classifier.load(trained["haspeede2"]).predict([text])[0]
+    with running_app(tmp_path) as url, sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
+        page = browser.new_page()
+        page.set_default_timeout(60_000)
+        page.goto(url)
+        page.get_by_label("Italian text").fill(text)
+        page.get_by_role("button", name="Submit").click()
+        result = page.get_by_test_id("label-output-value")
+        expect(result).to_have_text(expected.label, timeout=60_000)
+        expect(page.get_by_text(f"{expected.scores['hate']:.0%}").first).to_be_visible()
+        assert page.locator("#markup").count() == 0
+        page.screenshot(path=tmp_path / "demo.png")
+
+        page.get_by_label("Italian text").fill("a" * 40_001)
+        page.get_by_role("button", name="Submit").click()
+        expect(page.get_by_text("at most 40,000 characters").first).to_be_visible(timeout=60_000)
