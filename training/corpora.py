@@ -9,6 +9,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, Task
 from onlstm_capsule.training.examples import Corpus, Example, to_examples
+from onlstm_capsule.training.hub_datasets import is_dataset, read_dataset
 from onlstm_capsule.training.sample import load_sample
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class Release:
     homepage: str
     sources: dict[str, CorpusFile]
     tests: dict[str, CorpusFile]
+    hub_dataset: str | None = None
 
     @property
     def where_to_get(self) -> str:
@@ -51,6 +53,7 @@ RELEASES = {
             "tweets": CorpusFile("haspeede2_reference_taskAB-tweets*.tsv", 1263),
             "news": CorpusFile("haspeede2_reference_taskAB-news*.tsv", 500),
         },
+        hub_dataset="evalitahf/hatespeech_detection",
     ),
     "ami": Release(
         MISOGYNY,
@@ -62,18 +65,33 @@ RELEASES = {
 
 
 def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
-    """Read the corpus from the organisers' files, anywhere below the folder `data`."""
+    """Read the organisers' files from anywhere below the folder `data`, or else a dataset."""
     if settings.corpus == "quickstart":
         if data is not None:
             raise InputError("The quickstart corpus is bundled, so it takes no --data.")
         sample = load_sample()
         return Corpus(sample.task, sample.training, sample.tests if settings.score_test else {})
     release = RELEASES[settings.corpus]
-    if data is None:
+    if data is None and (data := release.hub_dataset) is None:
         raise InputError(f"This recipe needs the {settings.corpus} corpus. {release.where_to_get}")
-    if not (folder := Path(data)).is_dir():
-        raise InputError(f"{folder} is not a folder. {release.where_to_get}")
+    folder = Path(data)
+    has_files = folder.is_dir() and any(_find(folder, file) for file in release.sources.values())
+    if has_files or not is_dataset(data):
+        return _read_release(release, folder, settings)
+    if "facebook" in settings.sources:
+        raise InputError(
+            f"This recipe needs the Facebook comments, which the dataset {data} lacks. "
+            f"{release.where_to_get}"
+        )
+    try:
+        return read_dataset(str(data), release.task, settings.score_test)
+    except InputError as error:
+        raise InputError(f"{error} {release.where_to_get}") from error
 
+
+def _read_release(release: Release, folder: Path, settings: DataSettings) -> Corpus:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. {release.where_to_get}")
     training = []
     for source in dict.fromkeys(settings.sources):
         file = release.sources[source]
