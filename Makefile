@@ -1,0 +1,42 @@
+PYTHON ?= python3
+TORCH := torch==2.13.0
+# For torch's CPU build on Linux: TORCH_INDEX=https://download.pytorch.org/whl/cpu
+TORCH_INDEX ?=
+INSTALL_TORCH := -m pip install --quiet $(TORCH) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
+BIN := .venv/bin
+
+.PHONY: install quickstart test lint
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL_TORCH)
+	$(BIN)/python -m pip install --quiet $(TORCH) --editable '.[demo,dev]'
+	touch $@
+
+# The transformers release that Inference Endpoints pin. Once this exists, the tests use it too.
+.venv-endpoint/installed:
+	$(PYTHON) -m venv .venv-endpoint
+	.venv-endpoint/bin/python $(INSTALL_TORCH)
+	.venv-endpoint/bin/python -m pip install --quiet transformers==4.51.3
+	touch $@
+
+quickstart: install
+	test -f outputs/quickstart/metrics.json || \
+		$(BIN)/onlstm-capsule train quickstart --output outputs/quickstart
+	$(BIN)/python examples/quickstart.py outputs/quickstart
+
+test: install
+	$(BIN)/pytest
+
+# mypy reads the built wheel, where the three top-level folders are sub-packages.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --target build/installed .
+	cd build/installed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
+		--cache-dir ../../.mypy_cache -p modeling_onlstm_capsule -p onlstm_capsule
+	cd build/installed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
+		--cache-dir ../../.mypy_cache ../../benchmarks ../../examples
