@@ -6,17 +6,41 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from onlstm_capsule.errors import InputError
+
+
+def partial_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.partial")
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """Open a text file that takes the place of `path` only once the block succeeds."""
-    partial = path.with_name(f"{path.name}.partial")
+def replacing_path(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once the block succeeds."""
+    partial = partial_path(path)
     try:
-        with partial.open("w", encoding="utf-8", newline="") as stream:
-            yield stream
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Like `replacing_path`, with the file open for text."""
+    with replacing_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def check_destination(option: str, path: Path, suffixes: tuple[str, ...], source: object) -> None:
+    """Refuse, before any slow work, a file that could not be written or is the input."""
+    if path.suffix.casefold() not in suffixes:
+        raise InputError(f"{option} must end in {' or '.join(suffixes)}, got {path}.")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder.")
+    if path.exists() and Path(str(source)).exists() and path.samefile(str(source)):
+        raise InputError(f"{option} would replace the input, {source}.")
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -3,16 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+# A class's index or, in a multi-label task, a 0 or 1 for each label.
+Gold = int | tuple[int, ...]
+
 
 @dataclass(frozen=True)
 class Task:
     """A set of classes and the columns that the official score is averaged over.
 
-    `columns` gives, for each gold column, the value that each class has in it.
+    `columns` gives, for each gold column, the value that each class has in it. A multi-label
+    task has none: a text has any number of its labels, and the score is their mean F1.
     """
 
     labels: tuple[str, ...]
     columns: Mapping[str, tuple[int, ...]]
+    multi_label: bool = False
 
 
 HATE_SPEECH = Task(("not_hate", "hate"), {"hs": (0, 1)})
@@ -20,11 +25,14 @@ MISOGYNY = Task(
     ("not_misogynous", "misogynous", "misogynous_aggressive"),
     {"misogynous": (0, 1, 1), "aggressiveness": (0, 0, 1)},
 )
+SHARED_TASKS = (HATE_SPEECH, MISOGYNY)
 
 
-def task_for(labels: Sequence[str]) -> Task:
+def task_for(labels: Sequence[str], multi_label: bool = False) -> Task:
     """The shared task with these labels, or else one scored by plain macro-F1."""
-    for task in (HATE_SPEECH, MISOGYNY):
+    if multi_label:
+        return Task(tuple(labels), {}, multi_label=True)
+    for task in SHARED_TASKS:
         if task.labels == tuple(labels):
             return task
     return Task(tuple(labels), {"label": tuple(range(len(labels)))})

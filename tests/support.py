@@ -1,15 +1,20 @@
 """Tiny models and made-up corpora that the tests share."""
 
+import csv
 import json
 import os
 import random
+import shutil
 import string
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
+import openpyxl
 import pytest
 import torch
+from playwright.sync_api import sync_playwright
 from transformers import XLMRobertaTokenizer
 
 from modeling_onlstm_capsule import (
@@ -149,6 +154,40 @@ def fresh_caches(home):
 def skip_outside_ci(reason):
     """CI installs everything, so there a missing program is a failure."""
     (pytest.fail if os.getenv("CI") else pytest.skip)(reason)
+
+
+@contextmanager
+def browser_page():
+    """A page in a real Chromium that can reach only loopback."""
+    if (chromium := shutil.which("chromium") or shutil.which("google-chrome")) is None:
+        skip_outside_ci("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        page = playwright.chromium.launch(executable_path=chromium, args=[only_loopback]).new_page()
+        page.set_default_timeout(60_000)
+        yield page
+
+
+def write_csv(path, rows, **dialect):
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, **dialect).writerows(rows)
+    return path
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def write_workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
 
 
 def by_label(results):

@@ -1,1 +1,1 @@
-"""Reading the files that hold texts and labels."""
+"""Reading and writing the files that hold texts and labels."""

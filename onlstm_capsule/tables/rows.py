@@ -1,71 +1,83 @@
-"""One row of an input file, and its gold label."""
+"""One row of an input file, and how a header turns cells into rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.limits import check_text
+from onlstm_capsule.tables.columns import Columns, ReadOptions, column_key, find_columns
+
+PlacedCells = tuple[str, list[Any]]
 
 
 @dataclass(frozen=True)
 class Row:
     """A text with its id. `place` names the file and line, for messages.
 
-    `cells` holds the columns by lower-case name; `unnamed` holds the cells that follow the
-    text in a file without a header.
+    `cells` holds the columns under the file's own names. `unnamed` holds the cells that follow
+    the text in a file without a header. `label_columns` are the keys that the user named.
     """
 
     id: str | int
     text: str
     place: str = ""
-    cells: Mapping[str, object] = field(default_factory=dict)
+    cells: Mapping[str, Any] = field(default_factory=dict)
     unnamed: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        try:
-            self.text.encode()
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"{self.place}: the text is not valid Unicode at character {error.start + 1}."
-            ) from error
+        check_text(self.text, self.place)
 
 
-def gold_class(row: Row, task: Task) -> int:
-    """The row's class, from the organisers' 0/1 columns or from a `label` column."""
-    cells = {**dict(zip(task.columns, row.unnamed, strict=False)), **row.cells}
-    missing = [column for column in task.columns if column not in cells]
-    if "label" in cells and (missing or "label" in task.columns):
-        return _named_class(row, cells["label"], task)
-    if missing:
-        raise InputError(
-            f"{row.place}: no gold label. This model needs the column "
-            f"{' and '.join(missing)}, or a label column with one of {', '.join(task.labels)}."
-        )
-    values = tuple(_flag(row, column, cells[column]) for column in task.columns)
-    classes = list(zip(*task.columns.values(), strict=True))
-    if values not in classes:
-        found = ", ".join(f"{c}={v}" for c, v in zip(task.columns, values, strict=True))
-        raise InputError(f"{row.place}: no class has {found}. Is this file for another task?")
-    return classes.index(values)
+def is_empty(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _plain(value: object) -> str:
-    # Spreadsheets and pandas write whole numbers as 1.0.
-    return str(value).strip().casefold().removesuffix(".0")
+def as_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if cell is None else str(cell)
 
 
-def _flag(row: Row, column: str, value: object) -> int:
-    flags = {"0": 0, "1": 1, "false": 0, "true": 1}
-    if _plain(value) not in flags:
-        raise InputError(f"{row.place}: {column} must be 0 or 1, got {str(value)[:40]!r}.")
-    return flags[_plain(value)]
+def typed_row(cells: Mapping[str, Any], columns: Columns, number: int, place: str) -> Row:
+    """A row of a format that has types, where a text must be a string. Null is an empty cell."""
+    by_key = {column_key(name): cell for name, cell in cells.items()}
+    text = by_key[columns.text]
+    row_id = by_key[columns.id] if columns.id else str(number)
+    if not isinstance(text, str | None):
+        raise InputError(f'{place}: "{columns.text}" must be a string.')
+    if isinstance(row_id, bool | list | dict | bytes):
+        raise InputError(f'{place}: "{columns.id}" must be a string or a number.')
+    row_id = row_id if isinstance(row_id, int) else as_text(row_id)
+    return Row(row_id, text or "", place, cells, label_columns=columns.labels)
 
 
-def _named_class(row: Row, value: object, task: Task) -> int:
-    classes = {str(index): index for index in range(len(task.labels))}
-    classes |= {_plain(label): index for index, label in enumerate(task.labels)}
-    if _plain(value) not in classes:
-        raise InputError(
-            f"{row.place}: the label {str(value)[:40]!r} is not one of {', '.join(task.labels)}."
-        )
-    return classes[_plain(value)]
+def rows_below(
+    header: PlacedCells, records: Iterable[PlacedCells], options: ReadOptions
+) -> Iterator[Row]:
+    """The rows of a sheet or a delimited file. A cell without a heading is named by position."""
+    header_place, headings = header
+    columns = find_columns(headings, options, header_place)
+    keys = [column_key(heading) for heading in headings]
+    names = {index: str(headings[index]).strip() for index, key in enumerate(keys) if key}
+    text_index = keys.index(columns.text)
+    for number, (place, cells) in enumerate(records, start=1):
+        cells = cells + [None] * (len(keys) - len(cells))
+        if len(names) > 1 and all(column_key(cells[index]) == keys[index] for index in names):
+            raise InputError(f"{place}: the header appears again. Remove it.")
+        cells[text_index] = as_text(cells[text_index])
+        named = {
+            names.get(index, f"column_{index + 1}"): cell
+            for index, cell in enumerate(cells)
+            if index in names or not is_empty(cell)
+        }
+        row_id = as_text(cells[keys.index(columns.id)]) if columns.id else str(number)
+        yield Row(row_id, cells[text_index], place, named, label_columns=columns.labels)
+
+
+def refuse_rows_above(titles: Iterable[PlacedCells], header: Sequence[object]) -> None:
+    width = max(sum(not is_empty(cell) for cell in header), 3)
+    for place, cells in titles:
+        if sum(not is_empty(cell) for cell in cells) >= width:
+            raise InputError(f"{place}: this looks like a row, but it is above the header.")

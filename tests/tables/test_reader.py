@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
+from onlstm_capsule.tables.columns import ReadOptions
+from onlstm_capsule.tables.labels import gold_class
 from onlstm_capsule.tables.reader import read_rows
-from onlstm_capsule.tables.rows import gold_class
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY
 
 ROWS = [("007", '"Piove", dice; però no', "1"), ("8", "++ sole\u2028oggi ", "0"), ("9", "NA", "1")]
@@ -18,9 +20,9 @@ ROWS = [("007", '"Piove", dice; però no', "1"), ("8", "++ sole\u2028oggi ", "0"
 def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
 
-    def write_and_read(content, name="rows.tsv"):
+    def write_and_read(content, name="rows.tsv", **options):
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_rows(folder / name)
+        return read_rows(folder / name, ReadOptions(**options))
 
     return write_and_read
 
@@ -52,6 +54,11 @@ FORMS = {
     "commas": quoted(HEADED),
     "semicolons": quoted(HEADED, delimiter=";"),
     "semicolons and no header": quoted(ROWS, delimiter=";"),
+    "italian names": quoted([("Codice", "Testo del commento", "Etichetta"), *ROWS], delimiter=";"),
+    "a title that is a column's name": "Commenti;;\r\n" + quoted(HEADED, delimiter=";"),
+    "a title with a comma": "Commenti, marzo\n" + quoted(HEADED),
+    "excel's separator line": "sep=;\r\n" + quoted(HEADED, delimiter=";"),
+    "empty columns": quoted([("", *row, "", "") for row in HEADED]),
     "jsonl": "\n\n".join(json.dumps({"id": i, "Text": t, "hs": int(y)}) for i, t, y in ROWS),
 }
 
@@ -105,14 +112,19 @@ def test_plain_lines_are_numbered_by_line(read):
         ("a.tsv", "1\tuno\t0\nid\ttext\ths\n2\tdue\t1", "line 1: this looks like a row"),
         ("a.tsv", "id\ttext\n1\tuno\nid\ttext\n", "line 3: the header appears again"),
         ("a.tsv", "text\tText\nuno\tdue", "two columns are named 'text'"),
-        ("a.tsv", "id\tautore\tcommento\n1\tx\tuno", "column named text"),
+        ("a.tsv", "id\tautore\tnota\n1\tx\tuno", "--text-column. Found: 'id', 'autore', 'nota'"),
         ("a.tsv", "1\tx\tuno", "line 1: without a header"),
-        ("a.csv", "id,commento\n1,uno", "column named text"),
+        ("a.csv", "post,commento\nuno,due", "'post' or 'commento'. Choose with --text-column"),
         ("a.csv", 'id,text\n1,"uno\n2,due', "line 2: a cell is badly quoted"),
         ("a.tsv", "id\ttext\n1\tperò".encode("cp1252"), "line 2: not UTF-8"),
         ("a.jsonl", '{"text": "uno"}\n{"text"', "line 2: not one JSON object"),
         ("a.jsonl", "[1]", "line 1: expected an object"),
-        ("a.jsonl", '{"id": 1, "text": null}', 'line 1: "text" is missing'),
+        ("a.jsonl", '{"id": 1}', "line 1: no column is named text"),
+        ("a.jsonl", '{"text": 1}', 'line 1: "text" must be a string'),
+        ("a.jsonl", '{"text": "a", "b": "\\ud83d"}', "line 1: a column is not valid Unicode"),
+        ("a.xlsx", "id,text", "not an xlsx workbook"),
+        ("a.parquet", "id,text", "not a Parquet file"),
+        ("a.xls", "id,text", "Save it as xlsx or CSV"),
         ("a.jsonl", '{"id": [], "text": "uno"}', '"id" must be'),
         ("a.jsonl", '{"text": "uno", "Text": "due"}', "letter case"),
         ("a.jsonl", '{"text": "mezza emoji \\ud83d"}', "line 1: the text is not valid Unicode"),
@@ -122,6 +134,50 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(read, name, content, mess
     with pytest.raises(InputError) as error:
         read(content, name)
     assert name in str(error.value) and message in str(error.value)
+
+
+def test_columns_with_other_names_are_given(read):
+    content = "Elenco\nn;Post;Nota;Voto\n5;a;b;1"
+    (row,) = read(content, "a.csv", text_column="nota", id_column="N", label_columns=["voto"])
+    assert (row.id, row.text, gold_class(row, HATE_SPEECH)) == ("5", "b", 1)
+    assert row.cells == {"n": "5", "Post": "a", "Nota": "b", "Voto": "1"}
+    with pytest.raises(InputError, match=r"line 2: no column is named 'numero'.*: 'n', 'Post'"):
+        read(content, "a.csv", text_column="nota", id_column="numero")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_and_never_guessed(read, encoding):
+    content = ("id;testo\n" + "1;a\n" * 5000 + "2;però").encode(encoding)
+    assert read(content, "a.csv", encoding=encoding)[-1].text == "però"
+    with pytest.raises(InputError, match=r"line (1|5002): not UTF-8.*--encoding"):
+        read(content, "a.csv")
+    with pytest.raises(InputError, match="not a known encoding"):
+        read(content, "a.csv", encoding="latino")
+
+
+def test_a_table_of_one_column_keeps_its_commas_and_loses_its_quoting(read):
+    rows = read('Testo\nuno, due; tre\n"su\ndue"\n"a, b"\n', "a.csv")
+    assert [row.text for row in rows] == ["uno, due; tre", "su\ndue", "a, b"]
+
+
+def test_a_plain_line_is_not_taken_for_a_header(read):
+    lines = ["messaggio", "bel video, commento", "va bene"]
+    assert [row.text for row in read("\n".join(lines), "a.txt")] == lines
+
+
+def test_a_text_without_a_header_is_not_taken_for_one(read):
+    assert [row.text for row in read("1\tcommento\t0\n2\tdue\t1")] == ["commento", "due"]
+
+
+@pytest.mark.parametrize("excess", [1, 10**5, 10**7])
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [("a.csv", "id,text\n1,%s"), ("a.txt", "a\n%s"), ("a.jsonl", '\n{"text":"%s"}')],
+)
+def test_a_text_may_reach_the_limit_but_not_pass_it(read, name, form, excess):
+    assert len(read(form % ("a" * MAX_TEXT_CHARACTERS), name)[-1].text) == MAX_TEXT_CHARACTERS
+    with pytest.raises(InputError, match=r"line 2: .*limit.* 100,000"):
+        read(form % ("a" * (MAX_TEXT_CHARACTERS + excess)), name)
 
 
 def test_the_two_ami_columns_make_three_classes(read):

@@ -1,0 +1,108 @@
+"""Which column holds the text, the id and the labels, and which row is the header."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from onlstm_capsule.errors import InputError
+
+MAX_TITLE_ROWS = 20
+
+_USUAL_NAMES = {
+    "text": "text, texts, comment, comments, comment text, message, content, body, tweet, "
+    "tweet text, full text, sentence, post, testo, testi, commento, commenti, testo commento, "
+    "testo del commento, messaggio, messaggi, contenuto, frase",
+    "id": "id, identifier, comment id, tweet id, message id, identificativo, codice, id commento, "
+    "id messaggio",
+    "label": "label, labels, class, category, categories, etichetta, etichette, classe, "
+    "categoria, categorie, giudizio, esito",
+}
+USUAL_NAMES = {role: names.split(", ") for role, names in _USUAL_NAMES.items()}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. A column that is not named here is found by its usual names."""
+
+    text_column: str | None = None
+    id_column: str | None = None
+    label_columns: Sequence[str] = ()
+    encoding: str = "utf-8"
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The keys of the columns that have a role. `labels` holds only those that the user named."""
+
+    text: str
+    id: str | None
+    labels: tuple[str, ...]
+
+
+def column_key(name: object) -> str:
+    """A name without its letter case and stray spaces."""
+    return "" if name is None else " ".join(str(name).split()).casefold()
+
+
+def usual_columns(keys: Iterable[str], role: str) -> list[str]:
+    return [key for key in keys if re.sub(r"[\s_-]+", " ", key) in USUAL_NAMES[role]]
+
+
+def header_rank(cells: Sequence[object], options: ReadOptions) -> int:
+    """How many of text, id and label these cells name; 0 if they cannot be the header."""
+    keys = [column_key(cell) for cell in cells]
+    named = {"text": [options.text_column], "id": [options.id_column]}
+    found = [
+        role
+        for role, names in (named | {"label": list(options.label_columns)}).items()
+        if usual_columns(keys, role) or any(name and column_key(name) in keys for name in names)
+    ]
+    # After a number, a lone "commento" is someone's text.
+    return 0 if "text" not in found or (len(found) == 1 and keys[0].isdigit()) else len(found)
+
+
+def find_columns(names: Sequence[object], options: ReadOptions, place: str) -> Columns:
+    keys = [key for key in map(column_key, names) if key]
+    if len(set(keys)) < len(keys):
+        repeated = next(key for key in keys if keys.count(key) > 1)
+        raise InputError(f"{place}: two columns are named {repeated!r}, in some letter case.")
+
+    def given(name: str) -> str:
+        if column_key(name) not in keys:
+            raise InputError(f"{place}: no column is named {name!r}. {list_columns(names)}")
+        return column_key(name)
+
+    labels = tuple(dict.fromkeys(map(given, options.label_columns)))
+    if options.id_column:
+        row_id: str | None = given(options.id_column)
+    else:
+        row_id = "id" if "id" in keys else only_usual_column(keys, "id", place)
+    free = [key for key in keys if key not in (row_id, *labels)]
+    text = given(options.text_column) if options.text_column else None
+    if (text := text or only_usual_column(free, "text", place)) is None:
+        raise no_text_column(place, names, options)
+    return Columns(text, row_id, labels)
+
+
+def only_usual_column(keys: Iterable[str], role: str, place: str) -> str | None:
+    found = usual_columns(keys, role)
+    if len(found) > 1:
+        raise InputError(
+            f"{place}: the {role} could be in the column {' or '.join(map(repr, found))}. "
+            f"Choose with --{role}-column."
+        )
+    return found[0] if found else None
+
+
+def no_text_column(place: str, names: Sequence[object], options: ReadOptions) -> InputError:
+    if options.text_column:
+        cause = f"no column is named {options.text_column!r}."
+    else:
+        cause = "no column is named text, testo, commento or the like. Name it with --text-column."
+    return InputError(f"{place}: {cause} {list_columns(names)}")
+
+
+def list_columns(names: Sequence[object]) -> str:
+    shown = [repr(str(name)[:40]) for name in names if column_key(name)]
+    return f"Found: {', '.join(shown[:20]) or 'nothing'}."
