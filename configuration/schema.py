@@ -17,8 +17,19 @@ Rate = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(lt=1)]
 Whole = Annotated[int, Field(strict=True, ge=0)]
 Count = Annotated[int, Field(strict=True, gt=0)]
+Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
-Architecture = Literal["cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
+TABLE_KEYS = (
+    "text_column",
+    "id_column",
+    "label_columns",
+    "encoding",
+    "sheet",
+    "multi_label",
+    "neutral_label",
+)
+
+Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]
 
 
@@ -50,7 +61,7 @@ class ModelSettings(Section):
 
 
 class DataSettings(Section):
-    corpus: Literal["haspeede2", "ami", "quickstart"]
+    corpus: Literal["haspeede2", "ami", "quickstart", "custom"]
     sources: Annotated[list[Literal["tweets", "facebook"]], Field(min_length=1)] = ["tweets"]
     folds: Annotated[Count, Field(ge=2)] = 5
     fold: Count | Literal["all"] = 1
@@ -58,6 +69,13 @@ class DataSettings(Section):
     group_repeats: bool = True
     max_train_rows: Count | None = None
     score_test: bool = True
+    text_column: Name | None = None
+    id_column: Name | None = None
+    label_columns: list[Name] | None = None
+    encoding: str | None = None
+    sheet: Name | None = None
+    multi_label: bool | None = None
+    neutral_label: Name | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,6 +83,9 @@ class DataSettings(Section):
             raise ValueError(f"fold must be 1 to {self.folds} or all, got {self.fold}")
         if self.corpus != "haspeede2" and self.sources != ["tweets"]:
             raise ValueError(f"only the haspeede2 corpus has other sources, got {self.sources}")
+        given = [key for key in TABLE_KEYS if getattr(self, key) is not None]
+        if self.corpus != "custom" and given:
+            raise ValueError(f"{given[0]} applies only to the custom corpus")
         return self
 
     @property
@@ -82,6 +103,7 @@ class TrainingSettings(Section):
     warmup_share: Share = 0.1
     weight_decay: Number = 0.01
     max_grad_norm: Number = 1.0
+    class_weights: Literal["balanced"] | dict[Name, Rate] | None = None
     freeze_word_embeddings: bool = True
     frozen_layers: Whole = 0
     group_by_length: bool = True

@@ -62,6 +62,12 @@ CORPORA = {
         "This is a demo. It has seen no real comment, and is not fit to judge one.",
         licence=None,
     ),
+    "custom": CorpusFacts(
+        "a table of its author's own",
+        "the texts and labels are not published with it",
+        "It learnt the labels of that table, and whatever habits and biases went into them.",
+        licence=None,
+    ),
 }
 TEST_SETS = {
     "tweets": "HaSpeeDe 2 task A, test tweets",
@@ -96,19 +102,25 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         name = "onlstm-capsule-" + re.sub(r"[^\w.-]", "-", recipe["name"])
         backbone = recipe["model"]["backbone"]
         data.model_name = name
-        data.license = corpus.licence
+        earlier = [
+            CORPORA[key]
+            for key in getattr(classifier.model.config, "trained_on", ())
+            if key in CORPORA and CORPORA[key] != corpus
+        ]
+        data.license = next((c.licence for c in (corpus, *earlier) if c.licence), None)
         data.base_model = backbone if "/" in backbone else None
         data.datasets = [corpus.hub_dataset] if corpus.hub_dataset else None
         data.eval_results = _results(metrics["scores"], recipe["data"]["corpus"], corpus)
         run = {"recipe": recipe, "recipe_yaml": yaml.safe_dump(recipe, sort_keys=False)}
-        run |= {"corpus": corpus, "test_sets": TEST_SETS}
+        run |= {"corpus": corpus, "earlier": earlier, "licence": data.license}
+        run |= {"test_sets": TEST_SETS}
     card = ModelCard.from_template(
         data,
         template_str=Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8"),
         name=name,
         model_id=UNPUBLISHED_ID,
         head=HEADS.get(classifier.model.config.model_type, "a classification head"),
-        labels=classifier.labels,
+        labels=[_as_code(label) for label in classifier.labels],
         window_length=classifier.window_length,
         scorer=classifier.scorer,
         example=texts[0],
@@ -116,6 +128,12 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         **run,
     )
     return str(card).rstrip() + "\n"
+
+
+def _as_code(label: str) -> str:
+    """A Markdown code span that no label can end."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", label)), default=0))
+    return f"{fence} {label} {fence}" if "`" in label else f"`{label}`"
 
 
 def _ranked(scores: Mapping[str, float]) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.files import read_json, replacing
+from onlstm_capsule.tables.cells import csv_cell
 
 METRICS_FILE = "metrics.json"
 
@@ -17,7 +18,7 @@ METRICS_FILE = "metrics.json"
 def write_predictions(folder: Path, name: str, labels_by_id: Iterable[tuple[str, str]]) -> None:
     with replacing(folder / f"predictions-{name}.tsv") as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
-        writer.writerows([("id", "label"), *labels_by_id])
+        writer.writerows(map(csv_cell, row) for row in [("id", "label"), *labels_by_id])
 
 
 def read_metrics(folder: Path) -> dict[str, Any] | None:

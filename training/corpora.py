@@ -8,6 +8,7 @@ from onlstm_capsule.configuration.schema import DataSettings
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, Task
+from onlstm_capsule.training.custom import load_custom
 from onlstm_capsule.training.examples import Corpus, Example, to_examples
 from onlstm_capsule.training.hub_datasets import is_dataset, read_dataset
 from onlstm_capsule.training.sample import load_sample
@@ -66,6 +67,8 @@ RELEASES = {
 
 def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
     """Read the organisers' files from anywhere below the folder `data`, or else a dataset."""
+    if settings.corpus == "custom":
+        return load_custom(settings, data)
     if settings.corpus == "quickstart":
         if data is not None:
             raise InputError("The quickstart corpus is bundled, so it takes no --data.")

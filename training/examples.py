@@ -4,8 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from onlstm_capsule.tables.rows import Row, gold_class
-from onlstm_capsule.tasks import Task
+import numpy as np
+from numpy.typing import NDArray
+
+from onlstm_capsule.tables.labels import gold_class
+from onlstm_capsule.tables.rows import Row
+from onlstm_capsule.tasks import Gold, Task
 from onlstm_capsule.training.tokenizer import HANDLE_PATTERN, LINK_PATTERN
 
 _HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
@@ -17,8 +21,12 @@ class Example:
 
     id: str
     text: str
-    label: int
+    label: Gold
     group: str
+
+    @property
+    def label_indices(self) -> list[int]:
+        return [self.label] if isinstance(self.label, int) else np.flatnonzero(self.label).tolist()
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,11 @@ class Corpus:
     task: Task
     training: list[Example]
     tests: dict[str, list[Example]]
+
+
+def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:
+    indices = [index for example in examples for index in example.label_indices]
+    return np.bincount(np.array(indices, dtype=np.int64), minlength=len(task.labels))
 
 
 def repeat_group(text: str) -> str:

@@ -1,5 +1,6 @@
 """Stratified k-fold splits."""
 
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from onlstm_capsule.configuration.schema import DataSettings
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.training.examples import Corpus, Example
+from onlstm_capsule.training.examples import Corpus, Example, label_counts
 
 
 def split_fold(
@@ -16,12 +17,16 @@ def split_fold(
     """The training and validation examples of a fold, counted from 1."""
     examples = corpus.training
     _check_class_sizes(corpus, settings)
-    labels = [example.label for example in examples]
+    # A row with several labels counts under its rarest, and one with none under -1.
+    counts = label_counts(examples, corpus.task)
+    labels = [min(e.label_indices, key=counts.__getitem__, default=-1) for e in examples]
     groups = [example.group for example in examples] if settings.group_repeats else None
     splitter = (StratifiedGroupKFold if settings.group_repeats else StratifiedKFold)(
         settings.folds, shuffle=True, random_state=settings.split_seed
     )
-    training, validation = list(splitter.split(labels, labels, groups))[fold - 1]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        training, validation = list(splitter.split(labels, labels, groups))[fold - 1]
     if settings.max_train_rows is not None:
         shuffled = np.random.default_rng(settings.split_seed).permutation(training)
         training = np.sort(shuffled[: settings.max_train_rows])
@@ -30,8 +35,9 @@ def split_fold(
 
 def _check_class_sizes(corpus: Corpus, settings: DataSettings) -> None:
     distinct = {
-        (example.label, example.group if settings.group_repeats else index)
+        (label, example.group if settings.group_repeats else index)
         for index, example in enumerate(corpus.training)
+        for label in example.label_indices
     }
     sizes = Counter(label for label, _ in distinct)
     for label, name in enumerate(corpus.task.labels):

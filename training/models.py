@@ -1,7 +1,7 @@
 """Building the model that a recipe describes."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ from modeling_onlstm_capsule import (
 )
 from onlstm_capsule.configuration.schema import Architecture, ModelSettings, Recipe
 from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.tables.labels import label_key
 
 MODEL_CLASSES: dict[Architecture, Any] = {
     "cnn_onlstm": XLMRobertaCnnOnLstmForSequenceClassification,
@@ -35,26 +36,27 @@ _TASK_FIELDS = (
 )
 
 
-def build_config(recipe: Recipe, labels: Sequence[str]) -> Any:
+def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = False) -> Any:
     """The model's config, checked against the backbone's before any weights download."""
     settings = recipe.model
-    head = _head_fields(settings)
-    try:
-        backbone, _ = PreTrainedConfig.get_config_dict(settings.backbone)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot load {settings.backbone}: {first_line(error)}") from error
+    backbone = _backbone_config(settings.backbone)
     if not str(model_type := backbone.get("model_type")).startswith("xlm-roberta"):
         raise InputError(
             f"model.backbone must be an XLM-RoBERTa model; {settings.backbone} is {model_type!r}."
         )
+    architecture = settings.architecture
+    if architecture == "auto":
+        architecture = _trained_architecture(backbone) or "cnn_onlstm"
     fields = {name: value for name, value in backbone.items() if name not in _TASK_FIELDS}
-    fields |= head | {
+    fields |= _head_fields(settings, architecture) | {
         "id2label": dict(enumerate(labels)),
         "label2id": {label: index for index, label in enumerate(labels)},
-        "problem_type": "single_label_classification",
+        "problem_type": f"{'multi' if multi_label else 'single'}_label_classification",
+        # A model inherits the licences of the data that its starting weights saw.
+        "trained_on": list(dict.fromkeys([*backbone.get("trained_on", []), recipe.data.corpus])),
     }
     try:
-        config = MODEL_CLASSES[settings.architecture].config_class(**fields)
+        config = MODEL_CLASSES[architecture].config_class(**fields)
     except ValueError as error:
         raise InputError(f"model.head: {error}.") from error
 
@@ -69,18 +71,30 @@ def build_config(recipe: Recipe, labels: Sequence[str]) -> Any:
 
 
 def build_model(recipe: Recipe, config: Any) -> Any:
-    """The backbone's weights under a new head, with the recipe's layers frozen."""
+    """The backbone's weights under a head, with the recipe's layers frozen.
+
+    A backbone that is a trained classifier lends its head too, and its last layer if it has
+    the same labels.
+    """
     backbone = recipe.model.backbone
+    model_class = next(c for c in MODEL_CLASSES.values() if c.config_class is type(config))
     try:
         with _without_load_report():
-            model, loading = MODEL_CLASSES[recipe.model.architecture].from_pretrained(
-                backbone, config=config, dtype=torch.float32, output_loading_info=True
+            model, loading = model_class.from_pretrained(
+                backbone,
+                config=config,
+                dtype=torch.float32,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
             )
     except (OSError, RuntimeError) as error:
         raise InputError(f"Cannot load {backbone}: {first_line(error)}") from error
     encoder = ("roberta.embeddings", "roberta.encoder")
-    if missing := sorted(key for key in loading["missing_keys"] if key.startswith(encoder)):
+    unloaded = [*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])]
+    if missing := sorted(key for key in unloaded if key.startswith(encoder)):
         raise InputError(f"The weights of {backbone} lack {missing[0]}.")
+    if _trained_architecture(source := _backbone_config(backbone)):
+        _reset_what_does_not_carry_over(model, source)
 
     if recipe.training.freeze_word_embeddings:
         model.get_input_embeddings().requires_grad_(False)
@@ -91,13 +105,41 @@ def build_model(recipe: Recipe, config: Any) -> Any:
     return model
 
 
-def _head_fields(settings: ModelSettings) -> dict[str, Any]:
+def _backbone_config(backbone: str) -> dict[str, Any]:
+    try:
+        return PreTrainedConfig.get_config_dict(backbone)[0]
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load {backbone}: {first_line(error)}") from error
+
+
+def _trained_architecture(config: Mapping[str, Any]) -> Architecture | None:
+    saved_as = config.get("architectures") or ()
+    return next((name for name, c in MODEL_CLASSES.items() if c.__name__ in saved_as), None)
+
+
+def _reset_what_does_not_carry_over(model: Any, source: Mapping[str, Any]) -> None:
+    """Weights of the right name and shape load even where they meant something else."""
+    config = model.config
+    same_head = source["model_type"] == config.model_type
+    if not same_head and getattr(model, "head", None) is not None:
+        model.head = model.head_class(config)
+    old, new = (
+        {int(index): label_key(label) for index, label in labels.items()}
+        for labels in (source.get("id2label", {}), config.id2label)
+    )
+    if not same_head or old != new:
+        last_layer = getattr(model.classifier, "out_proj", model.classifier)
+        torch.nn.init.normal_(last_layer.weight, std=config.initializer_range)
+        torch.nn.init.zeros_(last_layer.bias)
+
+
+def _head_fields(settings: ModelSettings, architecture: Architecture) -> dict[str, Any]:
     fields = settings.head.model_dump(exclude_none=True)
-    config_class = MODEL_CLASSES[settings.architecture].config_class
+    config_class = MODEL_CLASSES[architecture].config_class
     known = {"classifier_dropout", *inspect.signature(config_class.__init__).parameters}
     if foreign := sorted(fields.keys() - known):
         raise InputError(
-            f"model.head.{foreign[0]} does not apply to the {settings.architecture} architecture."
+            f"model.head.{foreign[0]} does not apply to the {architecture} architecture."
         )
     return fields
 

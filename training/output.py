@@ -15,10 +15,12 @@ from onlstm_capsule.model_cards.evidence import METRICS_FILE
 from onlstm_capsule.training.examples import Corpus
 
 CHECKPOINTS = "checkpoints"
+CURVES_FILE = "learning-curves.png"
 RUN_FILE = "run.json"
 _WRITTEN_BY_A_RUN = (
     METRICS_FILE,
     CHECKPOINTS,
+    CURVES_FILE,
     "fold-[0-9]*",
     "predictions-*.tsv",
     "model*.safetensors*",

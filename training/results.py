@@ -1,40 +1,65 @@
-"""Scoring a trained fold, and summing up several."""
+"""Calibrating and scoring a trained fold, and summing up several."""
 
 import logging
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.evidence import write_predictions
-from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.scoring.reliability import calibration_error
+from onlstm_capsule.scoring.report import report_on_scores
+from onlstm_capsule.training.calibration import fit_temperature
 from onlstm_capsule.training.examples import Example
 
 logger = logging.getLogger(__name__)
 
 
 def score_sets(
-    classifier: Classifier, task: Task, sets: Mapping[str, Sequence[Example]], folder: Path
+    classifier: Classifier,
+    validation: Sequence[Example],
+    tests: Mapping[str, Sequence[Example]],
+    folder: Path,
 ) -> dict[str, Any]:
-    """Score each set the way `predict` does, and write its predictions in `folder`."""
-    reports = {}
+    """Calibrate the model in `folder` on `validation`, then score each set as `predict` does."""
+    sets = {"validation": validation, **tests}
+    gold = {name: [example.label for example in sets[name]] for name in sets}
+    raw = replace(classifier.scorer, calibration_temperature=1.0)
+    logits = {
+        name: classifier.window_logits([example.text for example in examples], progress=True)
+        for name, examples in sets.items()
+    }
+    joined = np.array([raw.join(windows) for windows in logits["validation"]])
+    temperature = fit_temperature(joined, gold["validation"])
+    config = folder / "config.json"
+    write_json(config, read_json(config) | {"calibration_temperature": temperature})
+    classifier.scorer = replace(raw, calibration_temperature=temperature)
+
+    reports, errors_before = {}, {}
     for name, examples in sets.items():
-        texts = [example.text for example in examples]
-        predicted = classifier.probabilities(texts, progress=True).argmax(axis=1)
-        labels = [task.labels[index] for index in predicted]
+        before, after = (
+            np.array([scorer.scores(windows) for windows in logits[name]])
+            for scorer in (raw, classifier.scorer)
+        )
+        errors_before[name] = calibration_error(gold[name], before)
+        reports[name] = asdict(report_on_scores(gold[name], after, classifier.task))
+        decide = classifier.target().decide
+        labels = ["|".join(classifier.labels[i] for i in sorted(decide(row))) for row in after]
         write_predictions(folder, name, zip((e.id for e in examples), labels, strict=True))
-        reports[name] = asdict(build_report([e.label for e in examples], predicted, task))
         if len(set(labels)) == 1:
             logger.warning(
-                "The model collapsed: it gives every %s text the label %s. Try a lower "
+                "The model collapsed: it gives every %s text %s. Try a lower "
                 "training.learning_rate, more epochs or another training.seed.",
                 name,
-                labels[0],
+                f"the label {labels[0]}" if labels[0] else "no label",
             )
-    return reports
+    calibration = {"temperature": temperature, "error_before": errors_before}
+    return {"scores": reports, "calibration": calibration}
 
 
 def learning_curve(log_history: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -12,7 +12,9 @@ from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.card import CARD_FILE, render_card
 from onlstm_capsule.model_cards.evidence import METRICS_FILE, describe_software
+from onlstm_capsule.scoring import plots
 from onlstm_capsule.training import output as outputs
+from onlstm_capsule.training.class_weights import resolve_weights
 from onlstm_capsule.training.corpora import load_corpus
 from onlstm_capsule.training.examples import Corpus, Example
 from onlstm_capsule.training.folds import split_fold
@@ -35,6 +37,7 @@ def train(
     output = Path(output)
     corpus = load_corpus(recipe.data, data)
     splits = {fold: split_fold(corpus, recipe.data, fold) for fold in recipe.data.chosen_folds}
+    resolve_weights(recipe.training.class_weights, corpus.task, corpus.training)
     run = _Run(recipe, corpus, output, overwrite)
     if recipe.data.fold != "all":
         run.train_fold(recipe.data.fold, *splits[recipe.data.fold], output)
@@ -58,7 +61,7 @@ class _Run:
         self.is_main = self.arguments.process_index == 0
         self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
         outputs.check_output(output, self.identity, overwrite)
-        self.config = build_config(recipe, corpus.task.labels)
+        self.config = build_config(recipe, corpus.task.labels, corpus.task.multi_label)
         self.provenance = {
             "recipe": recipe.model_dump(mode="json", exclude_none=True),
             "seed": recipe.training.seed,
@@ -73,14 +76,16 @@ class _Run:
         state = self._fit(fold, training, validation, folder)
         if self.is_main:
             curve = learning_curve(state.log_history)
-            sets = {"validation": validation, **self.corpus.tests}
+            best_epoch = max(curve, key=lambda epoch: epoch["validation_score"])["epoch"]
+            chart = plots.learning_curves(curve, best_epoch)
+            (folder / outputs.CURVES_FILE).write_bytes(plots.to_png(chart))
             # Reloaded, so that the scores are those of what was saved.
             classifier = Classifier.load(folder)
             metrics = {
-                "scores": score_sets(classifier, self.corpus.task, sets, folder),
+                **score_sets(classifier, validation, self.corpus.tests, folder),
                 "fold": fold,
                 "training_rows": len(training),
-                "best_epoch": max(curve, key=lambda epoch: epoch["validation_score"])["epoch"],
+                "best_epoch": best_epoch,
                 "epochs": curve,
                 "duration_seconds": state.log_history[-1]["seconds"],
             }

@@ -1,7 +1,7 @@
 """Setting up transformers' `Trainer` for one fold of a recipe."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,12 @@ from datasets import Dataset
 from transformers import DataCollatorWithPadding, PrinterCallback, Trainer, TrainingArguments
 
 from onlstm_capsule.configuration.schema import TrainingSettings
+from onlstm_capsule.scoring import multi_label
 from onlstm_capsule.scoring.metrics import TaskMetric
 from onlstm_capsule.tasks import Task
 from onlstm_capsule.training.batching import EpochSampler
 from onlstm_capsule.training.callbacks import MidEpochCheckpoints, Progress, Stopwatch
+from onlstm_capsule.training.class_weights import resolve_weights, weighted_loss
 from onlstm_capsule.training.examples import Example
 from onlstm_capsule.training.hardware import choose_precision
 
@@ -71,7 +73,6 @@ class FoldTrainer(Trainer):
         training: Sequence[Example],
         validation: Sequence[Example],
     ) -> None:
-        metric = TaskMetric(task)
         validating = _encode(validation, tokenizer)
         super().__init__(
             model=model,
@@ -80,15 +81,23 @@ class FoldTrainer(Trainer):
             data_collator=DataCollatorWithPadding(tokenizer, pad_to_multiple_of=PAD_TO_MULTIPLE_OF),
             train_dataset=_encode(training, tokenizer),
             eval_dataset=validating.select(np.argsort(validating["length"][:], kind="stable")),
-            compute_metrics=lambda result: metric.compute(
-                predictions=result.predictions.argmax(axis=1), references=result.label_ids
-            ),
+            compute_metrics=_validation_metric(task),
             callbacks=[Stopwatch(), Progress(), MidEpochCheckpoints(settings.checkpoint_steps)],
         )
         self.settings = settings
+        self.class_weights = resolve_weights(settings.class_weights, task, training)
         self.remove_callback(PrinterCallback)
         # The stock classifier takes **kwargs, so Trainer would not average accumulated gradients.
         self.model_accepts_loss_kwargs = False
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, **kwargs: Any
+    ) -> Any:
+        labels = inputs["labels"]
+        loss, outputs = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
+        if self.class_weights is not None:
+            loss = weighted_loss(outputs.logits, labels, self.class_weights)
+        return (loss, outputs) if return_outputs else loss
 
     def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
         return EpochSampler(
@@ -100,12 +109,25 @@ class FoldTrainer(Trainer):
         )
 
 
+def _validation_metric(task: Task) -> Callable[[Any], dict[str, float]]:
+    def official(result: Any) -> dict[str, float]:
+        predictions = result.predictions.argmax(axis=1)
+        return TaskMetric(task).compute(predictions=predictions, references=result.label_ids)
+
+    def mean_f1(result: Any) -> dict[str, float]:
+        counts = multi_label.outcomes(result.label_ids, result.predictions >= 0).sum(axis=0)
+        return {"score": float(multi_label.macro_f1(counts))}
+
+    return mean_f1 if task.multi_label else official
+
+
 def _encode(examples: Sequence[Example], tokenizer: Any) -> Dataset:
     encoded = tokenizer([example.text for example in examples], truncation=True)
+    labels = np.array([example.label for example in examples])
     return Dataset.from_dict(
         {
             **encoded,
-            "labels": [example.label for example in examples],
+            "labels": (labels.astype(float) if labels.ndim == 2 else labels).tolist(),
             "length": [len(ids) for ids in encoded["input_ids"]],
         }
     )

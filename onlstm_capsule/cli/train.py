@@ -1,10 +1,14 @@
 """`onlstm-capsule train`."""
 
+import json
 import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from onlstm_capsule.cli import options
+from onlstm_capsule.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -13,7 +17,8 @@ def train(
     recipe: Annotated[str, typer.Argument(help="A recipe's name, or a YAML file.")],
     output: Annotated[Path, typer.Option(help="The folder for the model and its scores.")],
     data: Annotated[
-        str | None, typer.Option(help="The organisers' folder, or a Hub dataset's id.")
+        str | None,
+        typer.Option(help="Your table, the organisers' folder, or a Hub dataset's id."),
     ] = None,
     changes: Annotated[
         list[str] | None,
@@ -22,11 +27,47 @@ def train(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the run that the folder holds.")
     ] = False,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Start from this trained model.")
+    ] = None,
+    class_weights: Annotated[
+        str | None, typer.Option(help="balanced, or weights such as spam=2,threat=5.")
+    ] = None,
+    multi_label: Annotated[
+        bool | None,
+        typer.Option(
+            "--multi-label/--single-label", help="Whether a cell may list several labels."
+        ),
+    ] = None,
+    neutral_label: Annotated[
+        str | None, typer.Option(help="The label of a comment that needs no action.")
+    ] = None,
+    text_column: options.TextColumn = None,
+    label_columns: options.LabelColumns = None,
+    id_column: options.IdColumn = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Train a recipe. The same command continues an interrupted run."""
     from onlstm_capsule.configuration.loading import load_recipe
 
-    checked = load_recipe(recipe, changes or ())
+    shortcuts = {
+        "model.backbone": start,
+        "training.class_weights": _parse_weights(class_weights),
+        "data.multi_label": multi_label,
+        "data.neutral_label": neutral_label,
+        "data.text_column": text_column,
+        "data.label_columns": label_columns or None,
+        "data.id_column": id_column,
+        "data.encoding": encoding,
+        "data.sheet": sheet,
+    }
+    spelt_out = [
+        f"{key}={json.dumps(value, ensure_ascii=False)}"
+        for key, value in shortcuts.items()
+        if value is not None
+    ]
+    checked = load_recipe(recipe, [*(changes or ()), *spelt_out])
 
     from onlstm_capsule.training import run
 
@@ -43,4 +84,17 @@ def train(
         else:
             spread = f"mean of the folds, standard deviation {result['standard_deviation']:.4f}"
         print(f"{name}: macro-F1 {result['score']:.4f} ({spread})")
+    if calibration := metrics.get("calibration"):
+        for name, before in calibration["error_before"].items():
+            after = metrics["scores"][name]["calibration_error"]
+            logger.info("Calibration error on %s: %.3f before, %.3f after", name, before, after)
     logger.info("Saved in %s", output)
+
+
+def _parse_weights(option: str | None) -> str | dict[str, str] | None:
+    if option is None or option == "balanced":
+        return option
+    pairs = [part.rpartition("=") for part in option.split(",")]
+    if not all(label for label, _, _ in pairs):
+        raise InputError(f"--class-weights takes balanced or LABEL=WEIGHT,..., got {option!r}.")
+    return {label.strip(): weight.strip() for label, _, weight in pairs}

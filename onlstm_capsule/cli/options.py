@@ -1,0 +1,40 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from onlstm_capsule.errors import InputError
+
+_READING = "Reading the file"
+
+Model = Annotated[str, typer.Argument(help="A model's folder or Hub id.")]
+TextColumn = Annotated[
+    str | None, typer.Option(help="The column of the texts.", rich_help_panel=_READING)
+]
+IdColumn = Annotated[
+    str | None, typer.Option(help="The column of the ids.", rich_help_panel=_READING)
+]
+LabelColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label-column",
+        help="The column of the labels. Repeat it for one 0/1 column for each label.",
+        rich_help_panel=_READING,
+    ),
+]
+Encoding = Annotated[
+    str | None, typer.Option(help="Such as cp1252, if not UTF-8.", rich_help_panel=_READING)
+]
+Sheet = Annotated[
+    str | None, typer.Option(help="The sheet of a workbook.", rich_help_panel=_READING)
+]
+Positive = Annotated[
+    str | None,
+    typer.Option(help="The label that a threshold flags, if not all but the neutral one."),
+]
+
+
+def check_share(option: str, value: float | None) -> None:
+    if value is not None and not 0 <= value <= 1:
+        raise InputError(f"{option} must be between 0 and 1, got {value}.")
