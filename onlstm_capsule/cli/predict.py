@@ -1,60 +1,82 @@
 """`onlstm-capsule predict`."""
 
-import json
 import sys
-from contextlib import nullcontext
-from dataclasses import asdict
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import replacing
-from onlstm_capsule.tables.reader import STANDARD_INPUT, read_rows
+from onlstm_capsule.files import check_destination
+from onlstm_capsule.tables.columns import ReadOptions
+from onlstm_capsule.tables.reader import STANDARD_INPUT, open_table
 from onlstm_capsule.tables.rows import Row
+from onlstm_capsule.tables.survey import survey_rows
+from onlstm_capsule.tables.writers import RESUMABLE, WRITERS
 
 
 def predict(
-    model: Annotated[str, typer.Argument(help="A model's folder or Hub id.")],
+    model: options.Model,
     file: Annotated[
         str | None,
-        typer.Argument(help="JSONL, an EVALITA file or one text a line; - is standard input."),
+        typer.Argument(help="CSV, TSV, JSONL, xlsx, Parquet or plain lines; - is standard input."),
     ] = None,
     texts: Annotated[
         list[str] | None, typer.Option("--text", help="A text to score. May be repeated.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(help="A .jsonl file, in place of standard output.")
+        Path | None,
+        typer.Option(help="A .jsonl, .csv, .xlsx or .parquet file, in place of standard output."),
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue an interrupted .jsonl or .csv output.")
+    ] = False,
+    threshold: Annotated[
+        float | None, typer.Option(help="Flag a text whose score reaches this.")
+    ] = None,
+    positive: options.Positive = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Mark the words that drove each score. Slow.")
+    ] = False,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
 ) -> None:
-    """Score texts. Writes one JSON object for each, in their order."""
+    """Score texts, keeping their order and their other columns."""
+    from onlstm_capsule.inference.bulk import output_suffix, score_rows
+    from onlstm_capsule.inference.results import PredictOptions
+    from onlstm_capsule.inference.resuming import read_record
+
+    options.check_share("--threshold", threshold)
+    if positive is not None and threshold is None:
+        raise InputError("--positive needs a --threshold.")
+    if resume and (output is None or output_suffix(output) not in RESUMABLE):
+        raise InputError(f"--resume needs an --output that ends in {' or '.join(RESUMABLE)}.")
     if output is not None:
-        _check_output(output, file)
-    rows = _input_rows(file, texts)
+        check_destination("--output", output, tuple(WRITERS), file)
+        read_record(output, resume)
+    reading = ReadOptions(text_column, id_column, (), encoding or "utf-8", sheet)
+    with _input_rows(file, texts, reading) as rows:
+        survey = survey_rows(rows, output_suffix(output))
 
-    from onlstm_capsule.inference.classifier import Classifier
+        from onlstm_capsule.inference.classifier import Classifier
 
-    with replacing(output) if output else nullcontext(sys.stdout) as stream:
-        predictions = Classifier.load(model).predict([row.text for row in rows], progress=True)
-        for row, prediction in zip(rows, predictions, strict=True):
-            print(json.dumps({"id": row.id, **asdict(prediction)}), file=stream)
+        chosen = PredictOptions(threshold, positive, explain)
+        score_rows(Classifier.load(model), rows, survey, output, chosen, resume)
 
 
-def _input_rows(file: str | None, texts: list[str] | None) -> list[Row]:
+def _input_rows(
+    file: str | None, texts: list[str] | None, reading: ReadOptions
+) -> AbstractContextManager[Iterable[Row]]:
     if texts and file:
         raise InputError("Give either a file or --text, not both.")
     if texts:
-        return [Row(str(n), text, f"--text {n}") for n, text in enumerate(texts, start=1)]
+        numbered = enumerate(texts, start=1)
+        return nullcontext([Row(str(n), t, f"--text {n}", {"text": t}) for n, t in numbered])
     if file is None and sys.stdin.isatty():
         raise InputError("Nothing to score. Give a file, --text, or texts on standard input.")
-    return read_rows(file or STANDARD_INPUT)
-
-
-def _check_output(output: Path, file: str | None) -> None:
-    if output.suffix.casefold() != ".jsonl":
-        raise InputError(f"--output must end in .jsonl, got {output}.")
-    if not output.parent.is_dir():
-        raise InputError(f"The folder {output.parent} does not exist.")
-    if file and output.resolve() == Path(file).resolve():
-        raise InputError(f"--output would replace the input, {file}.")
+    return open_table(file or STANDARD_INPUT, reading)

@@ -1,10 +1,13 @@
 """Everything that is reported about one labelled set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from onlstm_capsule.scoring import official
+from onlstm_capsule.scoring import multi_label, official
+from onlstm_capsule.scoring.reliability import calibration_error
+from onlstm_capsule.scoring.target import MULTI_LABEL_THRESHOLD
 from onlstm_capsule.tasks import Task
 
 
@@ -20,7 +23,8 @@ class ClassScores:
 class Report:
     """`score` is the official one, and `interval` its 95% bootstrap interval.
 
-    `macro_f1` is by gold column. `confusion` has a row for each gold class.
+    `macro_f1` is by gold column. `confusion` has a row for each gold class or, in a multi-label
+    task, each label's count of `multi_label.OUTCOMES`.
     """
 
     rows: int
@@ -29,25 +33,63 @@ class Report:
     macro_f1: dict[str, float]
     classes: dict[str, ClassScores]
     confusion: list[list[int]]
+    calibration_error: float | None = None
+
+
+def confusion_headings(task: Task) -> tuple[str, ...]:
+    if task.multi_label:
+        return ("label", *multi_label.OUTCOMES)
+    return ("gold \\ predicted", *task.labels)
+
+
+def decisions(probabilities: NDArray, task: Task) -> NDArray[np.int64]:
+    """Each text's top class or, in a multi-label task, its 0 or 1 for each label."""
+    if task.multi_label:
+        return (probabilities >= MULTI_LABEL_THRESHOLD).astype(np.int64)
+    return probabilities.argmax(axis=1)
+
+
+def report_on_scores(gold: ArrayLike, probabilities: NDArray, task: Task) -> Report:
+    report = build_report(gold, decisions(probabilities, task), task)
+    return replace(report, calibration_error=calibration_error(gold, probabilities))
 
 
 def build_report(gold: ArrayLike, predicted: ArrayLike, task: Task) -> Report:
+    if task.multi_label:
+        return _multi_label_report(gold, predicted, task)
     confusion = official.confusion_matrix(gold, predicted, len(task.labels))
-    support = confusion.sum(axis=1)
-    precision = official.ratio(confusion.diagonal(), confusion.sum(axis=0))
-    recall = official.ratio(confusion.diagonal(), support)
-    f1 = official.class_f1(confusion)
     return Report(
-        rows=int(support.sum()),
+        rows=int(confusion.sum()),
         score=float(official.official_score(confusion, task)),
         interval=official.bootstrap_interval(confusion, task),
         macro_f1={
             column: float(score)
             for column, score in official.column_scores(confusion, task).items()
         },
-        classes={
-            label: ClassScores(float(precision[i]), float(recall[i]), float(f1[i]), int(support[i]))
-            for i, label in enumerate(task.labels)
-        },
+        classes=_classes(task, confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)),
         confusion=confusion.tolist(),
     )
+
+
+def _multi_label_report(gold: ArrayLike, predicted: ArrayLike, task: Task) -> Report:
+    by_row = multi_label.outcomes(gold, predicted)
+    counts = by_row.sum(axis=0)
+    _, false_alarms, misses, hits = counts.T
+    score = float(multi_label.macro_f1(counts))
+    return Report(
+        rows=len(by_row),
+        score=score,
+        interval=multi_label.bootstrap_interval(by_row),
+        macro_f1={"labels": score},
+        classes=_classes(task, hits, hits + false_alarms, hits + misses),
+        confusion=counts.tolist(),
+    )
+
+
+def _classes(task: Task, hits: NDArray, given: NDArray, support: NDArray) -> dict[str, ClassScores]:
+    precision, recall = official.ratio(hits, given), official.ratio(hits, support)
+    f1 = official.ratio(2 * hits, given + support)
+    return {
+        label: ClassScores(float(precision[i]), float(recall[i]), float(f1[i]), int(support[i]))
+        for i, label in enumerate(task.labels)
+    }

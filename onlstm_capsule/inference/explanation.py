@@ -1,0 +1,82 @@
+"""The words that drove a score, found by deleting each in turn and scoring what is left."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from onlstm_capsule.inference.classifier import Classifier
+
+MAX_MARKED_WORDS = 5
+MIN_SHARE_OF_TOP_WEIGHT = 0.2
+# Below this change in log-odds, a word's effect is rounding noise.
+MIN_WEIGHT = 1e-3
+
+# A link, a word with its accents and any @ or #, or a run of emoji.
+WORD = re.compile(
+    r"(?i:https?://|\bwww\.)\S+|[@#]?\w[\w\u0300-\u036f]*"
+    r"|(?:[\u2600-\u27bf\U0001f000-\U0001faff][\ufe0f\u200d]*)+"
+)
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class MarkedWord:
+    """`word` is `text[start:end]`. Without it, the log-odds of the label fall by `weight`."""
+
+    word: str
+    start: int
+    end: int
+    weight: float
+
+
+def delete_spans(text: str, spans: Sequence[Span]) -> str:
+    for start, end in sorted(spans, reverse=True):
+        text = f"{text[:start].rstrip()} {text[end:].lstrip()}"
+    return text.strip()
+
+
+class Occlusion:
+    """The `texts` to score in order to explain a label, and what their logits then say.
+
+    Of a long text, only the window where that label is likeliest is examined, which bounds the
+    cost at one pass for each of a window's tokens.
+    """
+
+    def __init__(self, classifier: "Classifier", text: str, logits: NDArray, label: int) -> None:
+        self.scorer, self.text, self.label = classifier.scorer, text, label
+        start, end = 0, len(text)
+        if len(logits) > 1:
+            likeliest = int(np.argmax([self._log_odds(window[None]) for window in logits]))
+            start, end = classifier.window_spans(text)[likeliest]
+        words = (match.span() for match in WORD.finditer(text))
+        # Signs that the tokenizer does not know run together, so words can outnumber tokens.
+        self.spans = [s for s in words if s[1] > start and s[0] < end][: classifier.window_length]
+        if self.spans:
+            start, end = min(start, self.spans[0][0]), max(end, self.spans[-1][1])
+        passage = text[start:end]
+        inside = [(first - start, last - start) for first, last in self.spans]
+        self.texts = [passage, *(delete_spans(passage, [span]) for span in inside)]
+
+    def marked_words(self, logits: Sequence[NDArray]) -> list[MarkedWord]:
+        """The weightiest words, in their order in the text. `logits` are those of `texts`."""
+        whole, *without = map(self._log_odds, logits)
+        weights = whole - np.array(without)
+        least = max(MIN_WEIGHT, MIN_SHARE_OF_TOP_WEIGHT * weights.max(initial=0))
+        top = np.argsort(-weights, kind="stable")[:MAX_MARKED_WORDS]
+        return [
+            MarkedWord(self.text[slice(*self.spans[i])], *self.spans[i], float(weights[i]))
+            for i in sorted(top)
+            if weights[i] >= least
+        ]
+
+    def _log_odds(self, window_logits: NDArray) -> float:
+        logits = self.scorer.join(window_logits) / self.scorer.calibration_temperature
+        if self.scorer.activation != "softmax":
+            return logits[self.label]
+        return logits[self.label] - np.logaddexp.reduce(np.delete(logits, self.label))

@@ -1,0 +1,34 @@
+"""Scores where a text may have any number of labels."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onlstm_capsule.scoring.official import ratio
+
+BOOTSTRAP_SAMPLES = 2_000
+OUTCOMES = ("true negative", "false positive", "false negative", "true positive")
+
+
+def outcomes(gold: ArrayLike, predicted: ArrayLike) -> NDArray[np.int64]:
+    """`(rows, labels)` of 0 and 1, twice, to `(rows, labels, 4)`: which of `OUTCOMES` each is."""
+    return np.eye(4, dtype=np.int64)[2 * np.asarray(gold, int) + np.asarray(predicted, int)]
+
+
+def label_f1(counts: NDArray) -> NDArray[np.float64]:
+    """Each label's F1, from `(..., labels, 4)` counts."""
+    return ratio(2 * counts[..., 3], counts[..., 1:].sum(axis=-1) + counts[..., 3])
+
+
+def macro_f1(counts: NDArray) -> NDArray[np.float64]:
+    """The mean F1 of the labels that are gold or predicted somewhere."""
+    return ratio(label_f1(counts).sum(axis=-1), (counts[..., 1:].sum(axis=-1) > 0).sum(axis=-1))
+
+
+def bootstrap_interval(by_row: NDArray, seed: int = 0) -> tuple[float, float]:
+    """The 95% percentile interval of the macro-F1, over rows drawn with replacement."""
+    kinds, sizes = np.unique(by_row, axis=0, return_counts=True)
+    draws = np.random.default_rng(seed).multinomial(
+        len(by_row), sizes / len(by_row), size=BOOTSTRAP_SAMPLES
+    )
+    low, high = np.percentile(macro_f1(np.tensordot(draws, kinds, axes=1)), [2.5, 97.5])
+    return float(low), float(high)

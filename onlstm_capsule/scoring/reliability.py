@@ -1,0 +1,41 @@
+"""How well a model's confidence matches its accuracy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+BINS = 15
+
+
+@dataclass(frozen=True)
+class Bin:
+    rows: int
+    confidence: float
+    accuracy: float
+
+
+def reliability_bins(gold: ArrayLike, probabilities: NDArray) -> list[Bin]:
+    """Decisions grouped by their score, in bins of equal width. Empty bins are left out.
+
+    A decision is a text's top label or, where `gold` has a column for each label, each yes or no.
+    """
+    gold = np.asarray(gold)
+    if gold.ndim == 2:
+        confidence = np.maximum(probabilities, 1 - probabilities).ravel()
+        correct = ((probabilities >= 0.5) == gold).ravel()
+    else:
+        confidence, correct = probabilities.max(axis=1), probabilities.argmax(axis=1) == gold
+    places = np.minimum(np.ceil(confidence * BINS), BINS)
+    members = (places == place for place in np.unique(places))
+    return [
+        Bin(int(inside.sum()), float(confidence[inside].mean()), float(correct[inside].mean()))
+        for inside in members
+    ]
+
+
+def calibration_error(gold: ArrayLike, probabilities: NDArray) -> float:
+    """The expected calibration error: the mean gap between confidence and accuracy."""
+    bins = reliability_bins(gold, probabilities)
+    gaps = [abs(group.confidence - group.accuracy) for group in bins]
+    return float(np.average(gaps, weights=[group.rows for group in bins]))

@@ -1,0 +1,63 @@
+"""What a moderator wants flagged, as one score that a threshold can cut."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.tables.labels import label_key
+from onlstm_capsule.tasks import Task
+
+MULTI_LABEL_THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Target:
+    """Some of a task's labels. A text's flag score is the sum of their scores or, where labels
+    do not exclude each other, the highest."""
+
+    task: Task
+    indices: tuple[int, ...]
+
+    @classmethod
+    def choose(cls, task: Task, neutral_index: int, positive: str | None = None) -> Self:
+        """The label `positive`, or else all but the neutral one."""
+        keys = [label_key(label) for label in task.labels]
+        if positive is None:
+            skipped = None if task.multi_label else neutral_index
+            return cls(task, tuple(index for index in range(len(keys)) if index != skipped))
+        if label_key(positive) not in keys:
+            raise InputError(f"--positive {positive} is not one of {', '.join(task.labels)}.")
+        return cls(task, (keys.index(label_key(positive)),))
+
+    @property
+    def name(self) -> str:
+        return " or ".join(self.task.labels[index] for index in self.indices)
+
+    def flag_scores(self, probabilities: NDArray) -> NDArray[np.float64]:
+        """`(..., labels)` to `(...)`."""
+        chosen = probabilities[..., self.indices]
+        return chosen.max(axis=-1) if self.task.multi_label else chosen.sum(axis=-1)
+
+    def is_positive(self, gold: ArrayLike) -> NDArray[np.bool_]:
+        if self.task.multi_label:
+            return np.asarray(gold)[:, self.indices].any(axis=1)
+        return np.isin(gold, self.indices)
+
+    def decide(self, probabilities: NDArray, threshold: float | None = None) -> list[int]:
+        """The labels that one text gets, best first. Only a multi-label task gives other than one.
+
+        With a `threshold`, it gets a label of the target only if its flag score reaches that.
+        """
+        ranked = np.argsort(-probabilities, kind="stable").tolist()
+        if self.task.multi_label:
+            bars = np.full(len(ranked), MULTI_LABEL_THRESHOLD)
+            if threshold is not None:
+                bars[list(self.indices)] = threshold
+            return [index for index in ranked if probabilities[index] >= bars[index]]
+        if threshold is not None:
+            flagged = self.flag_scores(probabilities) >= threshold
+            ranked = [index for index in ranked if (index in self.indices) == flagged]
+        return ranked[:1]

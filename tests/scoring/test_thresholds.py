@@ -1,0 +1,115 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score, multilabel_confusion_matrix
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.scoring.report import build_report
+from onlstm_capsule.scoring.target import Target
+from onlstm_capsule.scoring.thresholds import for_precision, for_recall
+from onlstm_capsule.tasks import MISOGYNY, task_for
+from tests.support import browser_page, json_lines, made_up_rows, write_csv
+
+scored = st.lists(st.tuples(st.booleans(), st.integers(0, 20)), min_size=1, max_size=30)
+
+
+@given(scored, st.sampled_from([0.3, 0.5, 0.9, 1.0]))
+def test_a_threshold_is_the_best_that_trying_them_all_finds(rows, wanted):
+    positive, scores = np.array([y for y, _ in rows]), np.array([s / 20 for _, s in rows])
+    assume(positive.any())
+    tried = [
+        (positive[scores >= cut].mean(), (scores >= cut)[positive].mean(), (scores >= cut).sum())
+        for cut in scores
+    ]
+    point = for_recall(positive, scores, wanted)
+    assert point.flagged == min(flagged for _, recall, flagged in tried if recall >= wanted)
+    if recalls := [recall for precision, recall, _ in tried if precision >= wanted]:
+        point = for_precision(positive, scores, wanted)
+        assert point.precision >= wanted and point.recall == max(recalls)
+    else:
+        with pytest.raises(InputError, match="No threshold reaches"):
+            for_precision(positive, scores, wanted)
+
+
+def test_a_threshold_cuts_the_sum_of_the_abusive_classes():
+    scores = np.array([0.4, 0.25, 0.35])
+    abusive = Target.choose(MISOGYNY, 0)
+    assert [abusive.decide(scores, bar) for bar in (None, 0.59, 0.61)] == [[0], [2], [0]]
+    one = Target.choose(MISOGYNY, 0, "Misogynous")
+    assert [one.decide(scores, bar) for bar in (0.25, 0.26)] == [[1], [0]]
+
+
+def test_a_threshold_on_one_of_several_labels_leaves_the_others_alone():
+    task, scores = task_for("abc", multi_label=True), np.array([0.3, 0.4, 0.6])
+    assert Target.choose(task, 0).decide(scores, 0.2) == [2, 1, 0]
+    assert Target.choose(task, 0, "a").decide(scores, 0.2) == [2, 0]
+
+
+def test_multi_label_scores_match_scikit_learn():
+    gold, predicted = np.random.default_rng(0).integers(2, size=(2, 80, 3))
+    report = build_report(gold, predicted, task_for("abc", multi_label=True))
+    assert report.score == pytest.approx(f1_score(gold, predicted, average="macro"))
+    assert report.confusion == multilabel_confusion_matrix(gold, predicted).reshape(3, 4).tolist()
+    assert report.interval[0] < report.score < report.interval[1]
+
+
+@pytest.fixture
+def noisy(tmp_path):
+    """Every fifth label is wrong, and every text holds markup."""
+    rows = [
+        (f"<i>{n}</i>", f"{text} <img id=markup src=x>", label ^ (n % 5 == 0))
+        for n, (_, text, label) in enumerate(made_up_rows(60, 2, 7))
+    ]
+    return write_csv(tmp_path / "gold.csv", [("id", "testo", "etichetta"), *rows])
+
+
+@pytest.mark.parametrize(("goal", "value"), [("precision", 0.7), ("recall", 0.9)])
+def test_predict_reaches_what_evaluate_promised(cli, trained, noisy, goal, value):
+    model = trained["haspeede2"]
+    point = json.loads(cli("evaluate", model, noisy, f"--{goal}", value, "--json").out)
+    assert (
+        f"Threshold: {point['threshold']} " in cli("evaluate", model, noisy, f"--{goal}", value).out
+    )
+    rows = json_lines(cli("predict", model, noisy, "--threshold", point["threshold"]).out)
+    assert all(row["flagged"] == (row["label"] == "hate") for row in rows)
+    hits = sum(row["flagged"] and row["etichetta"] == "1" for row in rows)
+    whole = sum(row["flagged"] if goal == "precision" else row["etichetta"] == "1" for row in rows)
+    assert hits / whole == point[goal] >= value
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--precision", "90"], "between 0 and 1"),
+        (["--recall", "nan"], "between 0 and 1"),
+        (["--precision", "0.9", "--recall", "0.9"], "not both"),
+        (["--positive", "spam"], "not one of not_hate, hate"),
+        (["--report", "report.pdf"], ".html"),
+    ],
+)
+def test_bad_options_exit_with_2(cli, trained, noisy, options, message):
+    result = cli("evaluate", trained["haspeede2"], noisy, *options)
+    assert result.status == 2 and message in result.err
+
+
+def test_the_report_stands_alone_and_shows_markup_as_text(cli, trained, noisy, tmp_path):
+    options = ["--json", "--recall", 0.9, "--report", tmp_path / "report.html"]
+    report = json.loads(cli("evaluate", trained["haspeede2"], noisy, *options).out)
+    with browser_page() as page:
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "report.html").as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [page.url]
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True, True]
+        counts = page.locator("#confusion td").all_inner_texts()
+        assert counts == [str(count) for row in report["confusion"] for count in row]
+        assert page.locator("#thresholds .chosen th").inner_text() == str(report["threshold"])
+        comments = page.locator("#mistakes .comment").all_inner_texts()
+        assert len(comments) == min(25, report["confusion"][0][1] + report["confusion"][1][0]) > 0
+        assert all(text.endswith("<img id=markup src=x>") for text in comments)
+        assert page.locator("#markup, i").count() == 0
+        scores = page.locator("#mistakes td:last-child").all_inner_texts()
+        assert scores == sorted(scores, reverse=True)
