@@ -10,6 +10,7 @@ from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.evaluate import evaluate
 from onlstm_capsule.cli.predict import predict
 from onlstm_capsule.cli.push import push
+from onlstm_capsule.cli.serve import serve
 from onlstm_capsule.cli.train import train
 from onlstm_capsule.errors import InputError
 
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, evaluate, card, push):
+for command in (train, predict, evaluate, serve, card, push):
     app.command()(command)
 
 

@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -7,10 +6,10 @@ import time
 from contextlib import contextmanager
 
 from huggingface_hub import SpaceCard
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from onlstm_capsule.inference.classifier import Classifier
-from tests.support import fresh_caches, skip_outside_ci
+from tests.support import browser_page, fresh_caches
 
 REPO = "owner/model"
 
@@ -37,8 +36,6 @@ def running_app(folder):
 
 
 def test_the_published_demo_scores_a_text_in_a_browser(hub, cli, trained, unproved, tmp_path):
-    if (chromium := shutil.which("chromium") or shutil.which("google-chrome")) is None:
-        skip_outside_ci("needs Chromium on the PATH")
     assert cli("push", trained["haspeede2"], REPO, "--space", "--revision", "demo").status == 0
     for name, content in hub.repos["space", REPO].files().items():
         (tmp_path / name).write_bytes(content)
@@ -48,11 +45,7 @@ def test_the_published_demo_scores_a_text_in_a_browser(hub, cli, trained, unprov
 
     text = "oggi pioggia <b id=markup>casa</b>"
     expected = Classifier.load(trained["haspeede2"]).predict([text])[0]
-    with running_app(tmp_path) as url, sync_playwright() as playwright:
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
-        page = browser.new_page()
-        page.set_default_timeout(60_000)
+    with browser_page() as page, running_app(tmp_path) as url:
         page.goto(url)
         page.get_by_label("Italian text").fill(text)
         page.get_by_role("button", name="Submit").click()

@@ -1,0 +1,64 @@
+"use strict";
+
+// Everything from a user goes in as a text node, never as markup.
+const byId = (id) => document.getElementById(id);
+
+function element(tag, ...children) {
+  const node = document.createElement(tag);
+  node.append(...children);
+  return node;
+}
+
+function scoreRow([label, score]) {
+  const bar = Object.assign(element("progress"), { value: score });
+  const percent = `${(100 * score).toFixed(1)}%`;
+  return element("tr", element("th", label), element("td", percent), element("td", bar));
+}
+
+function withMarks(text, words) {
+  // The offsets count code points, where a JavaScript string counts an emoji twice.
+  const characters = Array.from(text);
+  const parts = [];
+  let position = 0;
+  for (const { word, start, end } of words) {
+    parts.push(characters.slice(position, start).join(""), element("mark", word));
+    position = end;
+  }
+  return [...parts, characters.slice(position).join("")];
+}
+
+function show(text, { label, scores, explanation }) {
+  byId("label").textContent = `Top label: ${label}`;
+  byId("scores").replaceChildren(...Object.entries(scores).map(scoreRow));
+  byId("legend").textContent = explanation.length
+    ? "Deleting a marked word lowers that label's score the most."
+    : "No single word drove this score.";
+  byId("marked").replaceChildren(...withMarks(text, explanation));
+  byId("result").hidden = false;
+}
+
+async function explain(text) {
+  const headers = { "Content-Type": "application/json" };
+  if (byId("token").value) headers.Authorization = `Bearer ${byId("token").value}`;
+  const body = JSON.stringify({ inputs: text });
+  const response = await fetch("explain", { method: "POST", headers, body });
+  if (response.status === 401) byId("token-field").hidden = false;
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+byId("form").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const text = byId("comment").value;
+  byId("result").hidden = true;
+  byId("error").textContent = "";
+  Object.assign(byId("submit"), { disabled: true, textContent: "Scoring…" });
+  try {
+    show(text, await explain(text));
+  } catch (error) {
+    byId("error").textContent = error.message;
+  } finally {
+    Object.assign(byId("submit"), { disabled: false, textContent: "Score" });
+  }
+});
