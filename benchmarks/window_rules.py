@@ -11,12 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from validation import validation_examples
 
-from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.training.corpora import load_corpus
-from onlstm_capsule.training.folds import split_fold
 
 FILLER = Path(__file__).with_name("filler.txt").read_text(encoding="utf-8").splitlines()
 
@@ -35,9 +33,7 @@ def main() -> None:
     parser.add_argument("--sentences", type=int, default=14, help="of filler around each text")
     arguments = parser.parse_args()
 
-    settings = load_recipe(arguments.run / "recipe.yaml", ["data.score_test=false"]).data
-    corpus = load_corpus(settings, arguments.data)
-    _, validation = split_fold(corpus, settings, settings.chosen_folds[0])
+    validation = validation_examples(arguments.run, arguments.data)
     generator = random.Random(0)
     examples = generator.sample(validation, arguments.texts)
     gold = np.array([example.label for example in examples])
@@ -61,7 +57,7 @@ def main() -> None:
     print(f"{len(examples)} texts, {np.mean([len(w) for w in windows]):.1f} windows each")
     print("| Rule | Score | 95% interval | Abusive texts flagged | Harmless texts flagged |")
     for name, predicted in predictions.items():
-        report = build_report(gold, predicted, corpus.task)
+        report = build_report(gold, predicted, classifier.task)
         flagged = predicted != scorer.neutral_label_id
         abusive = gold != scorer.neutral_label_id
         print(
