@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 import yaml
 from pydantic import ValidationError
@@ -32,8 +32,9 @@ def recipe_keys(section: type[Section] = Recipe, prefix: str = "") -> Iterator[s
     """Every dotted key, sections included."""
     for name, field in section.model_fields.items():
         yield prefix + name
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
-            yield from recipe_keys(field.annotation, f"{prefix}{name}.")
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if kind in Section.__subclasses__():
+                yield from recipe_keys(cast(type[Section], kind), f"{prefix}{name}.")
 
 
 def load_recipe(name_or_path: str | Path, changes: Sequence[str] = ()) -> Recipe:
@@ -105,4 +106,5 @@ def _describe(fault: Any) -> str:
     while len(parts) > 1 and ".".join(parts) not in recipe_keys():
         parts.pop()
     got = "" if isinstance(fault["input"], dict) else f", got {fault['input']!r}"
-    return f"{'.'.join(parts)}: {fault['msg'].removeprefix('Value error, ')}{got}."
+    reason = fault["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(parts) or 'keys in conflict'}: {reason}{got}."

@@ -121,6 +121,12 @@ class TrainingSettings(Section):
         return self
 
 
+class DistillationSettings(Section):
+    teacher: Name
+    splices_per_row: Whole = 2
+    temperature: Rate = 2.0
+
+
 class Recipe(Section):
     """All that decides a run's result, but for the data itself."""
 
@@ -128,3 +134,10 @@ class Recipe(Section):
     model: ModelSettings
     data: DataSettings
     training: TrainingSettings = TrainingSettings()
+    distillation: DistillationSettings | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.distillation and self.training.class_weights:
+            raise ValueError("training.class_weights does not apply to distillation")
+        return self

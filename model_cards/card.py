@@ -104,7 +104,7 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         data.model_name = name
         earlier = [
             CORPORA[key]
-            for key in getattr(classifier.model.config, "trained_on", ())
+            for key in classifier.config.get("trained_on", ())
             if key in CORPORA and CORPORA[key] != corpus
         ]
         data.license = next((c.licence for c in (corpus, *earlier) if c.licence), None)
@@ -119,7 +119,7 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         template_str=Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8"),
         name=name,
         model_id=UNPUBLISHED_ID,
-        head=HEADS.get(classifier.model.config.model_type, "a classification head"),
+        head=HEADS.get(classifier.config["model_type"], "a classification head"),
         labels=[_as_code(label) for label in classifier.labels],
         window_length=classifier.window_length,
         scorer=classifier.scorer,
@@ -142,10 +142,15 @@ def _ranked(scores: Mapping[str, float]) -> list[dict[str, Any]]:
 
 
 def _without_local_paths(recipe: Mapping[str, Any]) -> dict[str, Any]:
-    backbone = recipe["model"]["backbone"]
-    if Path(backbone).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", backbone):
-        backbone = "a local checkpoint"
-    return {**recipe, "model": {**recipe["model"], "backbone": backbone}}
+    cleaned = dict(recipe)
+    for section, key in (("model", "backbone"), ("distillation", "teacher")):
+        if (name := recipe.get(section, {}).get(key)) and not _is_hub_id(name):
+            cleaned[section] = {**recipe[section], key: "a local checkpoint"}
+    return cleaned
+
+
+def _is_hub_id(name: str) -> bool:
+    return not Path(name).exists() and re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name) is not None
 
 
 def _results(scores: Mapping[str, Any], key: str, corpus: CorpusFacts) -> list[EvalResult] | None:

@@ -16,7 +16,9 @@ from modeling_onlstm_capsule import (
 )
 from onlstm_capsule.configuration.schema import Architecture, ModelSettings, Recipe
 from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.inference.export_folder import refuse_export
 from onlstm_capsule.tables.labels import label_key
+from onlstm_capsule.training import bert_backbones
 
 MODEL_CLASSES: dict[Architecture, Any] = {
     "cnn_onlstm": XLMRobertaCnnOnLstmForSequenceClassification,
@@ -39,7 +41,11 @@ _TASK_FIELDS = (
 def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = False) -> Any:
     """The model's config, checked against the backbone's before any weights download."""
     settings = recipe.model
+    refuse_export(settings.backbone, "Start from the model that it was made from.")
     backbone = _backbone_config(settings.backbone)
+    if backbone.get("model_type") == "bert":
+        with _loading(settings.backbone):
+            backbone = bert_backbones.convert_config(settings.backbone, backbone)
     if not str(model_type := backbone.get("model_type")).startswith("xlm-roberta"):
         raise InputError(
             f"model.backbone must be an XLM-RoBERTa model; {settings.backbone} is {model_type!r}."
@@ -78,8 +84,11 @@ def build_model(recipe: Recipe, config: Any) -> Any:
     """
     backbone = recipe.model.backbone
     model_class = next(c for c in MODEL_CLASSES.values() if c.config_class is type(config))
-    try:
-        with _without_load_report():
+    source = _backbone_config(backbone)
+    with _loading(backbone), _without_load_report():
+        if source["model_type"] == "bert":
+            model, loading = bert_backbones.load_converted(model_class, backbone, config)
+        else:
             model, loading = model_class.from_pretrained(
                 backbone,
                 config=config,
@@ -87,13 +96,11 @@ def build_model(recipe: Recipe, config: Any) -> Any:
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
             )
-    except (OSError, RuntimeError) as error:
-        raise InputError(f"Cannot load {backbone}: {first_line(error)}") from error
     encoder = ("roberta.embeddings", "roberta.encoder")
     unloaded = [*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])]
     if missing := sorted(key for key in unloaded if key.startswith(encoder)):
         raise InputError(f"The weights of {backbone} lack {missing[0]}.")
-    if _trained_architecture(source := _backbone_config(backbone)):
+    if _trained_architecture(source):
         _reset_what_does_not_carry_over(model, source)
 
     if recipe.training.freeze_word_embeddings:
@@ -106,9 +113,17 @@ def build_model(recipe: Recipe, config: Any) -> Any:
 
 
 def _backbone_config(backbone: str) -> dict[str, Any]:
-    try:
+    with _loading(backbone):
         return PreTrainedConfig.get_config_dict(backbone)[0]
-    except (OSError, ValueError) as error:
+
+
+@contextmanager
+def _loading(backbone: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"Cannot load {backbone}: {first_line(error)}") from error
 
 

@@ -33,8 +33,8 @@ def run_identity(recipe: Recipe, corpus: Corpus, processes: int) -> dict[str, An
     settings = recipe.model_dump(mode="json", exclude_none=True)
     identity = {
         f"{section}.{key}": value
-        for section in ("model", "data", "training")
-        for key, value in settings[section].items()
+        for section in ("model", "data", "training", "distillation")
+        for key, value in settings.get(section, {}).items()
     }
     del identity["training.checkpoint_steps"]
     return identity | {"rows": hashlib.sha256(rows.encode()).hexdigest(), "processes": processes}
@@ -46,8 +46,10 @@ def check_output(folder: Path, identity: dict[str, Any], overwrite: bool) -> Non
         return
     if not (folder / RUN_FILE).is_file():
         raise InputError(f"{folder} exists and is not a training run. Choose another --output.")
-    if Path(identity["model.backbone"]).resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"{folder} holds the backbone itself. Choose another --output.")
+    for key in identity.keys() & {"model.backbone", "distillation.teacher"}:
+        if Path(identity[key]).resolve().is_relative_to(folder.resolve()):
+            role = key.partition(".")[2]
+            raise InputError(f"{folder} holds the {role} itself. Choose another --output.")
     if overwrite:
         return
     advice = "Choose another --output, or pass --overwrite to replace it."

@@ -16,6 +16,12 @@ from onlstm_capsule.scoring import plots
 from onlstm_capsule.training import output as outputs
 from onlstm_capsule.training.class_weights import resolve_weights
 from onlstm_capsule.training.corpora import load_corpus
+from onlstm_capsule.training.distillation import (
+    Lessons,
+    load_teacher,
+    splice_examples,
+    teacher_logits,
+)
 from onlstm_capsule.training.examples import Corpus, Example
 from onlstm_capsule.training.folds import split_fold
 from onlstm_capsule.training.hardware import describe_hardware
@@ -62,6 +68,11 @@ class _Run:
         self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
         outputs.check_output(output, self.identity, overwrite)
         self.config = build_config(recipe, corpus.task.labels, corpus.task.multi_label)
+        self.teacher = None
+        if recipe.distillation:
+            self.teacher = load_teacher(recipe.distillation.teacher, recipe, corpus.task)
+            inherited = [*self.teacher.config.get("trained_on", ()), *self.config.trained_on]
+            self.config.trained_on = list(dict.fromkeys(inherited))
         self.provenance = {
             "recipe": recipe.model_dump(mode="json", exclude_none=True),
             "seed": recipe.training.seed,
@@ -122,6 +133,7 @@ class _Run:
             self.corpus.task,
             training,
             validation,
+            self._lessons(training, folder),
         )
         if checkpoint := outputs.last_checkpoint(folder):
             logger.info("Resuming from %s", checkpoint)
@@ -130,6 +142,16 @@ class _Run:
             model.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
         return trainer.state
+
+    def _lessons(self, training: list[Example], folder: Path) -> Lessons | None:
+        if self.teacher is None or (settings := self.recipe.distillation) is None:
+            return None
+        count = settings.splices_per_row * len(training)
+        examples = training + splice_examples(training, count, self.recipe.training.seed)
+        logits = teacher_logits(
+            self.teacher, examples, folder / outputs.CHECKPOINTS, self.arguments.bf16, self.is_main
+        )
+        return Lessons(examples, logits, settings.temperature)
 
     def _prepare(self, folder: Path) -> None:
         """Touch the output only now that all inputs have loaded, so a bad one loses nothing."""

@@ -28,6 +28,9 @@ def build_tokenizer(backbone: str | Path, max_length: int = 128) -> PortableToke
     """The tokenizer of `backbone`, which also turns handles into `@user` and links into `URL`."""
     original = AutoTokenizer.from_pretrained(backbone, trust_remote_code=False)
     backend = original.backend_tokenizer
+    # Some checkpoints store these, and every later user of the file would inherit them.
+    backend.no_truncation()
+    backend.no_padding()
     steps = [
         normalizers.Replace(Regex(LINK_PATTERN), "URL"),
         normalizers.Replace(Regex(HANDLE_PATTERN), "@user"),

@@ -17,11 +17,13 @@ from onlstm_capsule.tasks import Task
 from onlstm_capsule.training.batching import EpochSampler
 from onlstm_capsule.training.callbacks import MidEpochCheckpoints, Progress, Stopwatch
 from onlstm_capsule.training.class_weights import resolve_weights, weighted_loss
+from onlstm_capsule.training.distillation import Lessons, distillation_loss
 from onlstm_capsule.training.examples import Example
 from onlstm_capsule.training.hardware import choose_precision
 
 # CPU kernels are built and cached for each shape, which costs time and memory.
 PAD_TO_MULTIPLE_OF = 8
+TEACHER_COLUMN = "teacher_logits"
 
 
 def build_arguments(settings: TrainingSettings, checkpoints: Path) -> TrainingArguments:
@@ -72,19 +74,24 @@ class FoldTrainer(Trainer):
         task: Task,
         training: Sequence[Example],
         validation: Sequence[Example],
+        lessons: Lessons | None = None,
     ) -> None:
+        """With `lessons`, those are learnt in place of the labels of `training`."""
+        learning = _encode(lessons.examples if lessons else training, tokenizer)
+        if lessons:
+            learning = learning.add_column(TEACHER_COLUMN, lessons.logits.tolist())
         validating = _encode(validation, tokenizer)
         super().__init__(
             model=model,
             args=arguments,
             processing_class=tokenizer,
             data_collator=DataCollatorWithPadding(tokenizer, pad_to_multiple_of=PAD_TO_MULTIPLE_OF),
-            train_dataset=_encode(training, tokenizer),
+            train_dataset=learning,
             eval_dataset=validating.select(np.argsort(validating["length"][:], kind="stable")),
             compute_metrics=_validation_metric(task),
             callbacks=[Stopwatch(), Progress(), MidEpochCheckpoints(settings.checkpoint_steps)],
         )
-        self.settings = settings
+        self.settings, self.task, self.lessons = settings, task, lessons
         self.class_weights = resolve_weights(settings.class_weights, task, training)
         self.remove_callback(PrinterCallback)
         # The stock classifier takes **kwargs, so Trainer would not average accumulated gradients.
@@ -93,11 +100,20 @@ class FoldTrainer(Trainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, **kwargs: Any
     ) -> Any:
-        labels = inputs["labels"]
+        labels, teacher = inputs["labels"], inputs.pop(TEACHER_COLUMN, None)
         loss, outputs = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
-        if self.class_weights is not None:
+        if self.lessons and teacher is not None:
+            temperature = self.lessons.temperature
+            loss = distillation_loss(outputs.logits, teacher, temperature, self.task.multi_label)
+        elif self.class_weights is not None:
             loss = weighted_loss(outputs.logits, labels, self.class_weights)
         return (loss, outputs) if return_outputs else loss
+
+    def _set_signature_columns_if_needed(self) -> None:
+        # The Trainer drops each column that the model's forward does not name.
+        super()._set_signature_columns_if_needed()
+        if TEACHER_COLUMN not in self._signature_columns:
+            self._signature_columns.append(TEACHER_COLUMN)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
         return EpochSampler(

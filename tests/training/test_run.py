@@ -1,7 +1,4 @@
 import shutil
-import socket
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -12,7 +9,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
 from onlstm_capsule.training.trainer import FoldTrainer
-from tests.support import set_options, tiny_changes
+from tests.support import launch_two, set_options, tiny_changes
 
 
 def weights(folder):
@@ -200,15 +197,9 @@ def test_a_collapsed_model_gets_a_warning(tiny_recipe, corpora, tmp_path, caplog
 
 
 def test_accelerate_launch_trains_with_two_cpu_processes(backbone, corpora, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu"]
-    launch += ["--num_processes=2", "--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
-    command = ["-m", "onlstm_capsule", "train", "haspeede2", "--data", corpora, "--output", "run"]
+    command = ["train", "haspeede2", "--data", corpora, "--output", "run"]
     options = set_options(tiny_changes(backbone, "training.epochs=8", "training.batch_size=4"))
-    result = subprocess.run(
-        [*launch, *command, *options], cwd=tmp_path, capture_output=True, text=True, timeout=600
-    )
+    result = launch_two(*command, *options, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     metrics = read_json(tmp_path / "run" / "metrics.json")
     assert metrics["hardware"]["processes"] == 2

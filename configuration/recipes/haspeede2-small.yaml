@@ -1,0 +1,12 @@
+# The hate speech model, distilled into the same head on an encoder a quarter of the work.
+model:
+  architecture: cnn_onlstm
+  backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+data:
+  corpus: haspeede2
+training:
+  epochs: 3
+  batch_size: 32
+  learning_rate: 1.0e-4
+distillation:
+  teacher: outputs/haspeede2

@@ -1,0 +1,98 @@
+import shutil
+
+import pytest
+import torch
+from transformers import BertConfig, BertModel
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import read_json
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.training.distillation import distillation_loss, splice_examples
+from onlstm_capsule.training.examples import Example
+from onlstm_capsule.training.models import build_config, build_model
+from onlstm_capsule.training.run import train
+from tests.support import BACKBONE, tiny_tokenizer
+
+
+@pytest.fixture
+def bert(tmp_path):
+    """Saved as multilingual MiniLM is: BERT's config and positions, with XLM-R's vocabulary."""
+    torch.manual_seed(0)
+    model = BertModel(BertConfig(**BACKBONE | {"type_vocab_size": 2})).eval()
+    model.save_pretrained(tmp_path / "bert")
+    tiny_tokenizer().save_pretrained(tmp_path / "bert")
+    return model, tmp_path / "bert"
+
+
+def test_a_converted_bert_encoder_keeps_its_hidden_states(bert, tiny_recipe):
+    original, folder = bert
+    recipe = tiny_recipe("haspeede2", f"model.backbone={folder}")
+    model = build_model(recipe, build_config(recipe, ["a", "b"])).eval()
+    # The longest text that BERT takes, and a padded one.
+    texts = ["oggi sole " * 64, "pioggia"]
+    batch = tiny_tokenizer()(texts, padding=True, return_tensors="pt")
+    real = batch["attention_mask"].bool()
+    assert real.shape[1] == original.config.max_position_embeddings
+    expected, got = (m(**batch, output_hidden_states=True) for m in (original, model))
+    for before, after in zip(expected.hidden_states, got.hidden_states, strict=True):
+        torch.testing.assert_close(after[real], before[real])
+    torch.testing.assert_close(model.roberta(**batch).pooler_output, expected.pooler_output)
+
+
+def test_a_bert_encoder_with_its_own_vocabulary_is_refused(bert, tiny_recipe):
+    _, folder = bert
+    tokenizer = tiny_tokenizer()
+    tokenizer.pad_token = "<s>"
+    tokenizer.save_pretrained(folder)
+    with pytest.raises(InputError, match="lacks XLM-R's vocabulary"):
+        build_config(tiny_recipe("haspeede2", f"model.backbone={folder}"), ["a", "b"])
+
+
+def test_a_student_learns_its_teachers_scores_and_not_the_labels(
+    tiny_recipe, trained, corpora, tmp_path
+):
+    teacher = shutil.copytree(trained["haspeede2"], tmp_path / "teacher")
+    contrary = Classifier.load(teacher).model
+    for weight in contrary.classifier.parameters():
+        weight.data *= -1
+    contrary.save_pretrained(teacher)
+    scores = {}
+    for name, folder in (("faithful", trained["haspeede2"]), ("contrary", teacher)):
+        recipe = tiny_recipe(
+            "haspeede2-small", f"distillation.teacher={folder}", "training.epochs=4"
+        )
+        scores[name] = train(recipe, tmp_path / name, corpora)["epochs"][-1]["validation_score"]
+    assert scores["faithful"] > 0.8 and scores["contrary"] < 0.3
+    assert str(teacher) not in (tmp_path / "contrary" / "README.md").read_text(encoding="utf-8")
+    assert read_json(tmp_path / "contrary" / "config.json")["trained_on"] == ["haspeede2"]
+
+
+def test_an_unfit_teacher_is_refused_before_anything_is_written(
+    tiny_recipe, exported, corpora, tmp_path
+):
+    for teacher, message in (
+        (tmp_path, "Train the teacher first"),
+        (exported["ami"], "labels are"),
+    ):
+        with pytest.raises(InputError, match=message):
+            recipe = tiny_recipe("haspeede2-small", f"distillation.teacher={teacher}")
+            train(recipe, tmp_path / "run", corpora)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_the_loss_is_least_at_the_teachers_logits(multi_label):
+    teacher = torch.tensor([[2.0, -1.0, 0.5]])
+    for shift, is_flat in ((0.0, True), (1.0, False)):
+        logits = (teacher + torch.tensor([shift, 0, 0])).requires_grad_()
+        distillation_loss(logits, teacher, 2.0, multi_label).backward()
+        assert bool(logits.grad.abs().max() < 1e-6) == is_flat
+
+
+def test_splices_are_new_texts_of_training_words_and_repeat_with_the_seed():
+    examples = [Example(w, " ".join(f"{w}{n}" for n in range(10)), 0, w) for w in "abc"]
+    splices = splice_examples(examples, 20, seed=1)
+    assert splices == splice_examples(examples, 20, seed=1) != splice_examples(examples, 20, seed=2)
+    words = {word for example in examples for word in example.text.split()}
+    assert all({*splice.text.split()} < words for splice in splices)
+    assert len({example.text for example in [*examples, *splices]}) > 20

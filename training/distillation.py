@@ -1,0 +1,104 @@
+"""Learning from a teacher's scores, on the training texts and on splices of them."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import replacing_path
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.model_cards.evidence import read_metrics
+from onlstm_capsule.tasks import Task
+from onlstm_capsule.training.examples import Example
+
+logger = logging.getLogger(__name__)
+
+SAVED_LOGITS = "teacher.npy"
+_SPLIT_KEYS = ("sources", "folds", "fold", "split_seed", "group_repeats")
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Examples with the teacher's logits for each. Their own labels are not learnt."""
+
+    examples: list[Example]
+    logits: NDArray[np.float32]
+    temperature: float
+
+
+def load_teacher(name: str, recipe: Recipe, task: Task) -> Classifier:
+    try:
+        teacher = Classifier.load(name)
+    except InputError as error:
+        raise InputError(
+            f"{error} Train the teacher first, and name it with --set distillation.teacher=MODEL."
+        ) from error
+    if teacher.task != task:
+        raise InputError(
+            f"The teacher's labels are {', '.join(teacher.labels)}, "
+            f"and the data's are {', '.join(task.labels)}."
+        )
+    if metrics := read_metrics(Path(name)):
+        theirs, ours = metrics["recipe"]["data"], recipe.data.model_dump(mode="json")
+        if changed := [key for key in _SPLIT_KEYS if theirs[key] != ours[key]]:
+            logger.warning(
+                "The teacher had another data.%s, so it may have learnt the validation rows.",
+                changed[0],
+            )
+    return teacher
+
+
+def splice_examples(examples: Sequence[Example], count: int, seed: int) -> list[Example]:
+    """Each joins a run of words from one text to a run from another.
+
+    A teacher is sure of the texts that it learnt, and shows its judgement only on new ones.
+    """
+    generator = random.Random(seed)
+
+    def run_of_words(example: Example) -> list[str]:
+        words = example.text.split()
+        length = round(len(words) * generator.uniform(0.2, 0.7)) or len(words)
+        start = generator.randint(0, len(words) - length)
+        return words[start : start + length]
+
+    pairs = [generator.choices(examples, k=2) for _ in range(count)]
+    return [replace(a, text=" ".join(run_of_words(a) + run_of_words(b))) for a, b in pairs]
+
+
+def teacher_logits(
+    teacher: Classifier, examples: Sequence[Example], checkpoints: Path, bf16: bool, save: bool
+) -> NDArray[np.float32]:
+    """Kept with the checkpoints, so that a resumed run learns the same and starts at once."""
+    if (path := checkpoints / SAVED_LOGITS).is_file():
+        return np.load(path)
+    logger.info("The teacher scores %s texts", f"{len(examples):,}")
+    with torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16, bf16):
+        by_window = teacher.window_logits([example.text for example in examples], progress=True)
+    # Training cuts a text to its first window.
+    logits = np.array([windows[0] for windows in by_window])
+    if save:
+        checkpoints.mkdir(parents=True, exist_ok=True)
+        with replacing_path(path) as partial, partial.open("wb") as stream:
+            np.save(stream, logits)
+    return logits
+
+
+def distillation_loss(
+    logits: Tensor, teacher: Tensor, temperature: float, multi_label: bool
+) -> Tensor:
+    """Cross-entropy with the teacher's softened scores, scaled as in Hinton et al. (2015)."""
+    logits, teacher = logits.float() / temperature, teacher.float() / temperature
+    if multi_label:
+        loss = functional.binary_cross_entropy_with_logits(logits, teacher.sigmoid())
+    else:
+        loss = functional.cross_entropy(logits, teacher.softmax(dim=1))
+    return loss * temperature**2
