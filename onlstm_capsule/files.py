@@ -1,5 +1,6 @@
 """Writing files so that an interruption leaves nothing that looks complete."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +42,11 @@ def check_destination(option: str, path: Path, suffixes: tuple[str, ...], source
         raise InputError(f"{path} is a folder.")
     if path.exists() and Path(str(source)).exists() and path.samefile(str(source)):
         raise InputError(f"{option} would replace the input, {source}.")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def write_json(path: Path, content: Any) -> None:

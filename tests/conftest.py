@@ -16,6 +16,7 @@ from transformers import XLMRobertaConfig, XLMRobertaModel
 
 from onlstm_capsule.cli import main
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.exporting.export import export
 from onlstm_capsule.training.run import train
 from tests.support import BACKBONE, tiny_changes, tiny_tokenizer, write_corpora
 
@@ -51,6 +52,15 @@ def trained(tmp_path_factory, tiny_recipe, corpora):
     folders = {name: tmp_path_factory.mktemp(name) for name in ("haspeede2", "ami")}
     for name, folder in folders.items():
         train(tiny_recipe(name, "training.epochs=8"), folder, corpora)
+    return folders
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory, trained):
+    """An int8 export of each of `trained`. Tests must not change them."""
+    folders = {name: tmp_path_factory.mktemp(f"{name}-onnx") for name in trained}
+    for name, folder in folders.items():
+        export(trained[name], folder)
     return folders
 
 

@@ -8,6 +8,7 @@ import typer
 
 from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.evaluate import evaluate
+from onlstm_capsule.cli.export import export
 from onlstm_capsule.cli.predict import predict
 from onlstm_capsule.cli.push import push
 from onlstm_capsule.cli.serve import serve
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, evaluate, serve, card, push):
+for command in (train, predict, evaluate, export, serve, card, push):
     app.command()(command)
 
 

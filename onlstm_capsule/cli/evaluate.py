@@ -122,6 +122,6 @@ def _print_threshold(point: "OperatingPoint", target: str, positive: str | None)
         ("Recall", point.recall, point.recall_interval),
     ):
         if interval:
-            print("{}: {:.4f} (95% interval {:.4f} to {:.4f})".format(name, share, *interval))
+            print(f"{name}: {share:.4f} (95% interval {interval[0]:.4f} to {interval[1]:.4f})")
     same_label = "" if positive is None else " and the same --positive"
     logger.info("Apply it with predict --threshold %s%s.", point.threshold, same_label)

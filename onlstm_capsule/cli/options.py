@@ -8,7 +8,7 @@ from onlstm_capsule.errors import InputError
 
 _READING = "Reading the file"
 
-Model = Annotated[str, typer.Argument(help="A model's folder or Hub id.")]
+Model = Annotated[str, typer.Argument(help="A model's or an export's folder, or its Hub id.")]
 TextColumn = Annotated[
     str | None, typer.Option(help="The column of the texts.", rich_help_panel=_READING)
 ]

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +11,8 @@ import typer
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination
+from onlstm_capsule.inference.export_folder import is_export
+from onlstm_capsule.inference.processes import LaunchedProcesses, Processes, is_launched
 from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.reader import STANDARD_INPUT, open_table
 from onlstm_capsule.tables.rows import Row
@@ -66,7 +68,9 @@ def predict(
         from onlstm_capsule.inference.classifier import Classifier
 
         chosen = PredictOptions(threshold, positive, explain)
-        score_rows(Classifier.load(model), rows, survey, output, chosen, resume)
+        with closing(LaunchedProcesses(is_export(model)) if is_launched() else Processes()) as team:
+            classifier = Classifier.load(model, team.device)
+            score_rows(classifier, rows, survey, output, chosen, resume, team)
 
 
 def _input_rows(
@@ -77,6 +81,8 @@ def _input_rows(
     if texts:
         numbered = enumerate(texts, start=1)
         return nullcontext([Row(str(n), t, f"--text {n}", {"text": t}) for n, t in numbered])
+    if is_launched() and not (file and Path(file).is_file()):
+        raise InputError("Several processes need a file that each can read, and not a pipe.")
     if file is None and sys.stdin.isatty():
         raise InputError("Nothing to score. Give a file, --text, or texts on standard input.")
     return open_table(file or STANDARD_INPUT, reading)

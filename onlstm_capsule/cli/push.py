@@ -15,6 +15,9 @@ def push(
     card: Annotated[
         Path | None, typer.Option(help="A card of your own, in place of the generated one.")
     ] = None,
+    export: Annotated[
+        Path | None, typer.Option(help="Also publish this export of the model, under onnx/.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the model and list the files; send nothing.")
     ] = False,
@@ -23,7 +26,14 @@ def push(
     from onlstm_capsule.publishing.push import push as publish
 
     for repo in publish(
-        model, repo_id, private=private, revision=revision, space=space, card=card, dry_run=dry_run
+        model,
+        repo_id,
+        private=private,
+        revision=revision,
+        space=space,
+        card=card,
+        export=export,
+        dry_run=dry_run,
     ):
         print(f"Published {repo.url}" if repo.url else f"Would publish the {repo.repo_type}:")
         for name, size in repo.files.items():

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tqdm import tqdm
 
-from onlstm_capsule.files import replacing_path
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import file_digest, replacing_path
+from onlstm_capsule.inference.processes import Processes
 from onlstm_capsule.inference.results import PredictOptions, ResultFormat
-from onlstm_capsule.inference.resuming import file_digest, growing, only_writer
+from onlstm_capsule.inference.resuming import differences, growing, only_writer
 from onlstm_capsule.tables.cells import to_json
 from onlstm_capsule.tables.reader import Table
 from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tables.survey import Survey
-from onlstm_capsule.tables.writers import RESUMABLE, WRITERS
+from onlstm_capsule.tables.writers import RESUMABLE, WRITERS, Records
 
 if TYPE_CHECKING:
     from onlstm_capsule.inference.classifier import Classifier
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
 CHUNK_ROWS = 512
 EXPLAINED_CHUNK_ROWS = 32
 CHUNK_CHARACTERS = 250_000
-_PROBE_TEXTS = ("Buongiorno a tutti", "Andate via, non vi vogliamo qui")
 
 
 def output_suffix(output: Path | None) -> str:
@@ -40,22 +41,39 @@ def score_rows(
     output: Path | None,
     options: PredictOptions,
     resume: bool = False,
+    processes: Processes | None = None,
 ) -> None:
-    """Write to `output` in the format that its suffix names, or JSONL to standard output."""
-    suffix = output_suffix(output)
+    """Write to `output` in the format that its suffix names, or JSONL to standard output.
+
+    Several `processes` take a chunk each in turn, and the first writes them all.
+    """
+    processes, suffix = processes or Processes(), output_suffix(output)
     results = ResultFormat(classifier, options, survey, flat=suffix != ".jsonl")
+    if processes.count > 1:
+        _check_one_job(processes.gather(_identity(classifier, rows, options)))
+
+    def scored_chunks(done: int, on_progress: Callable[[int], object]) -> Iterator[Records]:
+        size = EXPLAINED_CHUNK_ROWS if options.explain else CHUNK_ROWS
+        chunks = _chunks(islice(rows, processes.gather(done)[0], None), size)
+        while turn := list(islice(chunks, processes.count)):
+            own = turn[processes.index] if processes.index < len(turn) else []
+            scored = list(results.score(own, on_progress))
+            yield from processes.gather(scored)[: len(turn)]
+            on_progress(sum(map(len, turn)) - len(own))
 
     def write_all(stream: BinaryIO, done: int, after_chunk: Callable[[int], object]) -> None:
-        size = EXPLAINED_CHUNK_ROWS if options.explain else CHUNK_ROWS
         with (
             WRITERS[suffix](stream, results.columns, done == 0) as write,
             tqdm(desc="Scoring", total=survey.rows, initial=done, unit="row", mininterval=1) as bar,
         ):
-            for chunk in _chunks(islice(rows, done, None), size):
-                write(list(results.score(chunk, bar.update)))
-                after_chunk(len(chunk))
+            for records in scored_chunks(done, bar.update):
+                write(records)
+                after_chunk(len(records))
 
-    if output is None:
+    if processes.index > 0:
+        for _ in scored_chunks(0, lambda _: None):
+            pass
+    elif output is None:
         write_all(sys.stdout.buffer, 0, lambda _: sys.stdout.buffer.flush())
     elif suffix in RESUMABLE:
         with growing(output, _identity(classifier, rows, options), resume) as partial:
@@ -63,6 +81,12 @@ def score_rows(
     else:
         with only_writer(output), replacing_path(output) as path, path.open("wb") as stream:
             write_all(stream, 0, lambda _: None)
+
+
+def _check_one_job(identities: list[dict[str, Any]]) -> None:
+    for index, identity in enumerate(identities):
+        if changed := differences(identities[0], identity):
+            raise InputError(f"Process {index} differs from the first in its {changed}.")
 
 
 def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
@@ -80,14 +104,13 @@ def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
 def _identity(
     classifier: "Classifier", rows: Iterable[Row], options: PredictOptions
 ) -> dict[str, Any]:
-    """What a resumed run must share with the first. A model is known by its answers."""
+    """What a resumed run must share with the first."""
     if isinstance(rows, Table):
         digest, reading = file_digest(rows.path), asdict(rows.options)
     else:
         digest, reading = hashlib.sha256(to_json([r.text for r in rows]).encode()).hexdigest(), {}
-    logits = [float(x) for windows in classifier.window_logits(_PROBE_TEXTS) for x in windows.flat]
     return {
         "input": digest,
-        "model": [*logits, classifier.scorer.calibration_temperature],
+        "model": [*classifier.fingerprint(), classifier.scorer.calibration_temperature],
         "options": to_json([asdict(options), reading, classifier.labels]),
     }

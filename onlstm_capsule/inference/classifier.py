@@ -1,25 +1,24 @@
 """A trained model that scores texts."""
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from modeling_onlstm_capsule import register
 from modeling_onlstm_capsule.scores import Scorer, split_windows, window_length
-from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.inference.explanation import MarkedWord, Occlusion
+from onlstm_capsule.inference.export_folder import fetch_export, is_export
 from onlstm_capsule.limits import check_text
 from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tasks import task_for
-
-BATCH_SIZE = 32
 
 OnProgress = Callable[[int], object]
 
@@ -32,32 +31,46 @@ class Prediction:
     scores: dict[str, float]
 
 
-class Classifier:
-    """Scores texts in batches sorted by length, and returns the results in their given order."""
+class Classifier(ABC):
+    """What PyTorch weights and exports share: windows, calibration and explanations."""
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model = model.eval()
-        self.tokenizer = tokenizer
-        self.labels = tuple(model.config.id2label[i] for i in range(model.config.num_labels))
-        config = model.config.to_dict()
+    def __init__(self, config: Mapping[str, Any], max_length: int) -> None:
+        self.config = config
+        names = {int(index): label for index, label in config["id2label"].items()}
+        self.labels = tuple(names[index] for index in range(len(names)))
         self.scorer = Scorer.from_config(config)
         self.task = task_for(self.labels, multi_label=self.scorer.activation == "sigmoid")
-        self.window_length = window_length(config, tokenizer.model_max_length)
+        self.window_length = window_length(config, max_length)
 
-    @classmethod
-    def load(cls, name: str | Path, device: str | None = None) -> Self:
-        """Load a folder or a Hub id, on a GPU if there is one. No code from it is run."""
-        register()
-        try:
-            model, loading = AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-            )
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot load the model {name}: {first_line(error)}") from error
-        if missing := sorted(loading["missing_keys"]):
-            raise InputError(f"{name} is not a trained classifier: it lacks {missing[0]}.")
-        return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
+    @staticmethod
+    def load(name: str | Path, device: str | None = None) -> "Classifier":
+        """Load a model or an export, from a folder or the Hub. No code from it is run.
+
+        A model runs on a GPU if there is one, and an export on the CPU.
+        """
+        if not is_export(name):
+            from onlstm_capsule.inference.torch_classifier import TorchClassifier
+
+            return TorchClassifier.from_pretrained(name, device)
+        if device not in (None, "cpu"):
+            raise InputError(f"{name} is an export, which runs on the CPU and not on {device}.")
+        from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+
+        return OnnxClassifier(fetch_export(name))
+
+    @abstractmethod
+    def fingerprint(self) -> list[float]:
+        """Numbers that tell these weights from others, on any machine."""
+
+    @abstractmethod
+    def _token_ids(self, texts: list[str]) -> list[list[int]]: ...
+
+    @abstractmethod
+    def _token_offsets(self, text: str) -> list[tuple[int, int]]: ...
+
+    @abstractmethod
+    def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
+        """Batches that hold all the windows, in any order, each with its logits."""
 
     def target(self, positive: str | None = None) -> Target:
         """What to flag: the label `positive`, or else all but the neutral one."""
@@ -76,31 +89,26 @@ class Classifier:
             return []
         for number, text in enumerate(texts, start=1):
             check_text(text, f"Text {number}")
-        encoded = self.tokenizer(list(texts), truncation=False, verbose=False)["input_ids"]
-        by_text = [split_windows(ids, self.window_length) for ids in encoded]
-        windows = [window for text_windows in by_text for window in text_windows]
-        ends = np.cumsum([len(text_windows) for text_windows in by_text])
-        logits = np.empty((len(windows), len(self.labels)), dtype=np.float32)
-        order = np.argsort([len(window) for window in windows], kind="stable")
-        starts = range(0, len(order), BATCH_SIZE)
-        for start in tqdm(starts, "Scoring", disable=not progress, delay=2, mininterval=1):
-            chosen = order[start : start + BATCH_SIZE]
-            logits[chosen] = self._run([windows[i] for i in chosen])
-            if on_progress:
-                on_progress(int(np.isin(chosen + 1, ends).sum()))
-        return np.split(logits, ends[:-1])
-
-    @torch.inference_mode()
-    def _run(self, windows: list[list[int]]) -> NDArray:
-        batch = self.tokenizer.pad(
-            {"input_ids": windows}, padding_side="right", return_tensors="pt"
-        )
-        return self.model(**batch.to(self.model.device)).logits.float().cpu().numpy()
+        by_text = [
+            list(map(tuple, split_windows(ids, self.window_length)))
+            for ids in self._token_ids(list(texts))
+        ]
+        # A window that repeats is scored once.
+        windows = list(dict.fromkeys(window for own in by_text for window in own))
+        ending_in = Counter(own[-1] for own in by_text)
+        logits: dict[Window, NDArray] = {}
+        with tqdm(None, "Scoring", len(texts), disable=not progress, delay=2, mininterval=1) as bar:
+            for batch, rows in self._score(windows):
+                logits.update(zip(batch, rows, strict=True))
+                done = sum(ending_in[window] for window in batch)
+                bar.update(done)
+                if on_progress:
+                    on_progress(done)
+        return [np.array([logits[window] for window in own]) for own in by_text]
 
     def window_spans(self, text: str) -> list[tuple[int, int]]:
         """Where in `text` each of its windows starts and ends, in characters."""
-        encoded = self.tokenizer(text, truncation=False, verbose=False, return_offsets_mapping=True)
-        offsets = encoded["offset_mapping"]
+        offsets = self._token_offsets(text)
         windows = split_windows(range(len(offsets)), self.window_length)
         return [(offsets[window[1]][0], offsets[window[-2]][1]) for window in windows]
 

@@ -70,9 +70,9 @@ class Occlusion:
         least = max(MIN_WEIGHT, MIN_SHARE_OF_TOP_WEIGHT * weights.max(initial=0))
         top = np.argsort(-weights, kind="stable")[:MAX_MARKED_WORDS]
         return [
-            MarkedWord(self.text[slice(*self.spans[i])], *self.spans[i], float(weights[i]))
-            for i in sorted(top)
-            if weights[i] >= least
+            MarkedWord(self.text[start:end], start, end, float(weights[i]))
+            for i, (start, end) in enumerate(self.spans)
+            if i in top and weights[i] >= least
         ]
 
     def _log_odds(self, window_logits: NDArray) -> float:

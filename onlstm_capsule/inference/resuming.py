@@ -1,6 +1,5 @@
 """An output that grows under another name, with a record of how far it is good."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Iterator
@@ -18,11 +17,6 @@ logger = logging.getLogger(__name__)
 
 # Two machines give one model's logits to about 1e-5.
 SAME_MODEL_TOLERANCE = 1e-3
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _record_path(output: Path) -> Path:
@@ -95,16 +89,21 @@ def only_writer(output: Path) -> Iterator[None]:
         path.unlink(missing_ok=True)
 
 
-def _check_same_run(partial: Path, record: dict[str, Any], identity: dict[str, Any]) -> None:
-    earlier, now = record["model"], identity["model"]
+def differences(first: dict[str, Any], second: dict[str, Any]) -> str:
+    """The parts in which two runs' identities differ, in words. Empty if there are none."""
+    one, other = first["model"], second["model"]
     same = {
-        "input": record["input"] == identity["input"],
-        "model": len(earlier) == len(now) and np.allclose(earlier, now, 0, SAME_MODEL_TOLERANCE),
-        "options": record["options"] == identity["options"],
+        "input": first["input"] == second["input"],
+        "model": len(one) == len(other) and np.allclose(one, other, 0, SAME_MODEL_TOLERANCE),
+        "options": first["options"] == second["options"],
     }
-    if changed := [name for name in same if not same[name]]:
+    return " and ".join(name for name in same if not same[name])
+
+
+def _check_same_run(partial: Path, record: dict[str, Any], identity: dict[str, Any]) -> None:
+    if changed := differences(record, identity):
         raise InputError(
-            f"{partial} is from a run that differs in its {' and '.join(changed)}. "
+            f"{partial} is from a run that differs in its {changed}. "
             "Repeat that run's command, or delete the file to start again."
         )
     if partial.stat().st_size < record["bytes"]:

@@ -10,12 +10,15 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.exporting.export import source_digest
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.export_folder import read_export_record, refuse_export
+from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import CARD_FILE, UNPUBLISHED_ID, render_card
 from onlstm_capsule.model_cards.evidence import read_metrics
 from onlstm_capsule.publishing.proof import prove_loads_alone
-from onlstm_capsule.publishing.staging import stage_model, stage_space
-from onlstm_capsule.publishing.upload import upload
+from onlstm_capsule.publishing.staging import stage_export, stage_model, stage_space
+from onlstm_capsule.publishing.upload import files_in, upload
 
 logger = logging.getLogger(__name__)
 
@@ -37,13 +40,19 @@ def push(
     revision: str | None = None,
     space: bool = False,
     card: Path | None = None,
+    export: Path | None = None,
     dry_run: bool = False,
 ) -> list[Published]:
     """Publish `model` as `repo_id` in one commit and, with `space`, a demo of the same name."""
     _check_repo_id(repo_id)
     if not dry_run and get_token() is None:
         raise InputError("No Hub token. Run `hf auth login`, or set HF_TOKEN, with write access.")
-    classifier = Classifier.load(model, device="cpu")
+    refuse_export(model, "Push the model that it was made from, and pass this as --export.")
+    exported_from = read_export_record(export)["source_digest"] if export else None
+    classifier = TorchClassifier.from_pretrained(model, device="cpu")
+    digest = source_digest(classifier)
+    if export and exported_from != digest:
+        raise InputError(f"{export} was not made from {model} as it is now. Export it again.")
     if not (folder := Path(model)).is_dir():
         folder = Path(snapshot_download(str(model)))
         card = card or (folder / CARD_FILE if (folder / CARD_FILE).is_file() else None)
@@ -52,9 +61,11 @@ def push(
     with tempfile.TemporaryDirectory(prefix="onlstm-capsule-") as temporary:
         (staging := Path(temporary, "model")).mkdir()
         stage_model(folder, classifier, content, staging)
+        if export:
+            stage_export(export, staging)
         logger.info("Checking that the model loads on its own")
         prove_loads_alone(staging, classifier)
-        done = None if dry_run else upload(staging, repo_id, "model", private, revision)
+        done = None if dry_run else upload(staging, repo_id, "model", private, revision, digest)
         published = [Published("model", _sizes(staging), done.url if done else None)]
         if space:
             if done:
@@ -92,4 +103,4 @@ def _card_content(classifier: Classifier, folder: Path, repo_id: str, card: Path
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    return {path.name: path.stat().st_size for path in sorted(folder.iterdir())}
+    return {name: (folder / name).stat().st_size for name in files_in(folder)}

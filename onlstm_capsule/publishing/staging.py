@@ -13,7 +13,8 @@ from modeling_onlstm_capsule.standalone import (
 )
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.export_folder import EXPORT_FILES, HUB_FOLDER
+from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import CARD_FILE, example_texts
 
 REPO_FILES = Path(__file__).with_name("repo_files")
@@ -23,7 +24,7 @@ MODEL_REQUIREMENTS = "numpy\ntorch\ntransformers>=4.51.3\n"
 GRADIO_VERSION = "6.34.0"
 
 
-def stage_model(folder: Path, classifier: Classifier, card: str, staging: Path) -> None:
+def stage_model(folder: Path, classifier: TorchClassifier, card: str, staging: Path) -> None:
     """Fill `staging` from the model in `folder`, with the installed release's code."""
     weights = [path for pattern in WEIGHT_PATTERNS for path in folder.glob(pattern)]
     if not weights or not (folder / "tokenizer.json").is_file():
@@ -41,6 +42,12 @@ def stage_model(folder: Path, classifier: Classifier, card: str, staging: Path) 
     shutil.copyfile(REPO_FILES / "handler.py", staging / "handler.py")
     (staging / "requirements.txt").write_text(MODEL_REQUIREMENTS, encoding="utf-8")
     (staging / CARD_FILE).write_text(card, encoding="utf-8")
+
+
+def stage_export(export: Path, staging: Path) -> None:
+    (staging / HUB_FOLDER).mkdir()
+    for name in EXPORT_FILES:
+        shutil.copyfile(export / name, staging / HUB_FOLDER / name)
 
 
 def stage_space(repo_id: str, revision: str, labels: tuple[str, ...], staging: Path) -> None:

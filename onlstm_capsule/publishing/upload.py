@@ -1,5 +1,6 @@
 """Uploading a staged folder as one commit."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,11 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HfHubHTTPError
 
 from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.files import read_json
+from onlstm_capsule.inference.export_folder import EXPORT_FILES, HUB_FOLDER, RECORD_FILE
 from onlstm_capsule.publishing.staging import WEIGHT_PATTERNS
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -18,10 +23,24 @@ class Upload:
     commit: str
 
 
-def upload(folder: Path, repo_id: str, repo_type: str, private: bool, branch: str | None) -> Upload:
-    """Create what is missing, and commit. The commit is atomic, so any failure can be retried."""
+def files_in(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+def upload(
+    folder: Path,
+    repo_id: str,
+    repo_type: str,
+    private: bool,
+    branch: str | None,
+    source_digest: str | None = None,
+) -> Upload:
+    """Create what is missing, and commit. The commit is atomic, so any failure can be retried.
+
+    An export in the repo is removed if it is of another model than `source_digest`.
+    """
     api = HfApi()
-    files = sorted(path.name for path in folder.iterdir())
+    files = files_in(folder)
     with _explained(repo_id):
         url = api.create_repo(
             repo_id,
@@ -37,18 +56,23 @@ def upload(folder: Path, repo_id: str, repo_type: str, private: bool, branch: st
             )
         if branch:
             api.create_branch(repo_id, branch=branch, repo_type=repo_type, exist_ok=True)
+        others = {*api.list_repo_files(repo_id, repo_type=repo_type, revision=branch)} - {*files}
         # transformers would load an earlier single file in preference to new shards.
-        stale_weights = [
+        stale = [
             name
-            for name in api.list_repo_files(repo_id, repo_type=repo_type, revision=branch)
-            if name not in files and "/" not in name
-            if any(PurePosixPath(name).match(pattern) for pattern in WEIGHT_PATTERNS)
+            for name in sorted(others)
+            if "/" not in name and any(map(PurePosixPath(name).match, WEIGHT_PATTERNS))
         ]
+        if source_digest and (record := f"{HUB_FOLDER}/{RECORD_FILE}") in others:
+            published = read_json(Path(api.hf_hub_download(repo_id, record, revision=branch)))
+            if published.get("source_digest") != source_digest:
+                logger.warning("The repo's export is of other weights, so this commit removes it.")
+                stale += sorted(others & {f"{HUB_FOLDER}/{name}" for name in EXPORT_FILES})
         commit = api.create_commit(
             repo_id,
             [
                 *(CommitOperationAdd(name, folder / name) for name in files),
-                *(CommitOperationDelete(name) for name in stale_weights),
+                *(CommitOperationDelete(name) for name in stale),
             ],
             commit_message=f"Publish the {repo_type} with onlstm-capsule",
             repo_type=repo_type,

@@ -43,7 +43,7 @@ class Target:
 
     def is_positive(self, gold: ArrayLike) -> NDArray[np.bool_]:
         if self.task.multi_label:
-            return np.asarray(gold)[:, self.indices].any(axis=1)
+            return np.asarray(np.asarray(gold)[:, self.indices].any(axis=1))
         return np.isin(gold, self.indices)
 
     def decide(self, probabilities: NDArray, threshold: float | None = None) -> list[int]:

@@ -1,0 +1,65 @@
+"""Comparing an export with the PyTorch model that it was made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.scoring.report import build_report, decisions
+from onlstm_capsule.tasks import Gold
+
+TOLERANCE = 1e-4
+MIN_SAME_LABEL = 0.97
+MAX_MEAN_GAP = 0.03
+MAX_SCORE_LOSS = 0.005
+# Among a few dozen texts, this many can lie on a boundary by chance.
+FLIPS_BY_CHANCE = 3
+# A label that changes while no score moves this far was a tie.
+TIE = 0.02
+SCORED_ALONE = 16
+
+
+@dataclass(frozen=True)
+class Check:
+    """A text's gap is the largest difference between its scores in the two runtimes."""
+
+    texts: int
+    same_label: float
+    clear_flips: int
+    mean_gap: float
+    largest_gap: float
+    neighbour_shift: float
+    pytorch_score: float | None = None
+    export_score: float | None = None
+
+    def fault(self, is_quantised: bool) -> str | None:
+        """Why the export must not be used. The comparisons are written so that NaN fails."""
+        if not self.neighbour_shift <= TOLERANCE:
+            return f"a text's neighbours move its score by {self.neighbour_shift:.2g}"
+        if not is_quantised and not self.largest_gap <= TOLERANCE:
+            return f"a score differs from PyTorch's by {self.largest_gap:.2g}"
+        if not self.mean_gap <= MAX_MEAN_GAP:
+            return f"its scores differ from PyTorch's by {self.mean_gap:.3f} on average"
+        if self.clear_flips > max((1 - MIN_SAME_LABEL) * self.texts, FLIPS_BY_CHANCE):
+            return f"it gives PyTorch's label to only {self.same_label:.1%} of the texts"
+        return None
+
+
+def compare(
+    model: Classifier, export: Classifier, texts: Sequence[str], gold: Sequence[Gold] | None = None
+) -> Check:
+    expected, got = (runtime.probabilities(texts, progress=True) for runtime in (model, export))
+    alone = np.concatenate([export.probabilities([text]) for text in texts[:SCORED_ALONE]])
+    labels = [decisions(scores, model.task) for scores in (expected, got)]
+    flipped = (labels[0] != labels[1]).reshape(len(texts), -1).any(axis=1)
+    gaps = np.abs(expected - got).max(axis=1)
+    return Check(
+        len(texts),
+        1 - float(flipped.mean()),
+        int((flipped & (gaps > TIE)).sum()),
+        float(gaps.mean()),
+        float(gaps.max()),
+        float(np.abs(alone - got[:SCORED_ALONE]).max()),
+        *(build_report(gold, given, model.task).score for given in labels if gold is not None),
+    )

@@ -1,0 +1,144 @@
+"""Writing an export's folder, which appears only once it has passed its check."""
+
+import hashlib
+import logging
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal
+
+import onnx
+import torch
+from onnx import helper
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.exporting import check, graph
+from onlstm_capsule.exporting.encoder import encode
+from onlstm_capsule.exporting.heads import classify
+from onlstm_capsule.exporting.linear import FloatLayers, Int8Layers
+from onlstm_capsule.exporting.statistics import measure_inputs
+from onlstm_capsule.files import file_digest, write_json
+from onlstm_capsule.inference import export_folder as folders
+from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.tables.labels import gold_label, read_labelled
+from onlstm_capsule.tables.rows import Row
+from onlstm_capsule.tasks import Gold, Task
+
+logger = logging.getLogger(__name__)
+
+Precision = Literal["int8", "fp32"]
+
+# Invented by a language model, in the manner of real comments. Some are hostile.
+BUNDLED_TEXTS = Path(__file__).with_name("texts.txt").read_text(encoding="utf-8").splitlines()
+MEASURING_TEXTS = BUNDLED_TEXTS[::2]
+CHECKING_TEXTS = ["", *BUNDLED_TEXTS[1::2], " ".join(BUNDLED_TEXTS[1::2])]
+
+
+def export(
+    model: str | Path,
+    output: str | Path,
+    precision: Precision = "int8",
+    check_rows: Sequence[Row] = (),
+    overwrite: bool = False,
+) -> check.Check:
+    """Export `model`, and check it on `check_rows` or else on the bundled texts."""
+    if precision not in ("int8", "fp32"):
+        raise InputError(f"The precision must be int8 or fp32, got {precision!r}.")
+    _check_output(output := Path(output), overwrite)
+    folders.refuse_export(model, "Export the model that it was made from.")
+    source = TorchClassifier.from_pretrained(model, device="cpu")
+    _check_exportable(source)
+    texts = [row.text for row in check_rows] or CHECKING_TEXTS
+    gold = _gold_labels(check_rows, source.task)
+
+    output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=output) as temporary:
+        logger.info("Writing the graph in %s", precision)
+        record = _write(source, staging := Path(temporary), precision)
+        logger.info("Checking it against PyTorch on %s texts", f"{len(texts):,}")
+        result = check.compare(source, OnnxClassifier(staging), texts, gold)
+        if fault := result.fault(is_quantised=precision == "int8"):
+            advice = " Try --precision fp32." if precision == "int8" else ""
+            raise InputError(f"The export failed its check and was not kept: {fault}.{advice}")
+        write_json(staging / folders.RECORD_FILE, record | {"check": asdict(result)})
+        # The record goes first and comes last, so a mix of two exports never loads.
+        (output / folders.RECORD_FILE).unlink(missing_ok=True)
+        for name in folders.EXPORT_FILES:
+            shutil.move(staging / name, output / name)
+    return result
+
+
+def source_digest(source: TorchClassifier) -> str:
+    """Tells whether an export was made from this model, however its weights are stored."""
+    digest = hashlib.sha256(repr((source.labels, source.scorer, source.window_length)).encode())
+    for _, weight in sorted(source.model.state_dict().items()):
+        digest.update(weight.contiguous().numpy().data)
+    return digest.hexdigest()
+
+
+def _check_output(output: Path, overwrite: bool) -> None:
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output} is not a folder. Choose another --output.")
+    if folders.is_export(output.resolve()) and output.exists():
+        if not overwrite:
+            raise InputError(f"{output} holds an export. Pass --overwrite to replace it.")
+    elif any(not path.name.startswith(".") for path in output.glob("*")):
+        raise InputError(f"{output} holds files that are not an export. Choose another --output.")
+
+
+def _check_exportable(source: TorchClassifier) -> None:
+    kind, activation = source.config["model_type"], source.config.get("hidden_act")
+    if not hasattr(source.model, "roberta") or source.config.get("is_decoder"):
+        raise InputError(f"Only a classifier on XLM-RoBERTa can be exported, and this is {kind}.")
+    if kind.endswith("-xl") or activation != "gelu":
+        raise InputError(f"A {kind} encoder with hidden_act {activation!r} cannot be exported.")
+
+
+def _gold_labels(rows: Sequence[Row], task: Task) -> list[Gold] | None:
+    try:
+        return read_labelled(rows, lambda row: gold_label(row, task)) or None
+    except InputError as error:
+        logger.info("Macro-F1 is not compared. %s", str(error).partition("\n")[0])
+        return None
+
+
+def _write(source: TorchClassifier, folder: Path, precision: Precision) -> dict[str, Any]:
+    weights = folder / folders.WEIGHTS_FILE
+    with weights.open("wb") as stream, torch.no_grad():
+        main = graph.Graph(stream)
+        layers = FloatLayers(main)
+        if precision == "int8":
+            layers = Int8Layers(main, measure_inputs(source, MEASURING_TEXTS))
+        logits = classify(main, layers, source.model, *encode(main, layers, source.model))
+    main.nodes.append(helper.make_node("Identity", [logits], ["logits"]))
+    inputs = [
+        graph.tensor(name, graph.INT64, ["batch", "length"])
+        for name in ("input_ids", "attention_mask")
+    ]
+    whole = helper.make_model(
+        main.close(inputs, [graph.tensor("logits", graph.FLOAT, ["batch", len(source.labels)])]),
+        producer_name="onlstm-capsule",
+        ir_version=graph.IR_VERSION,
+        opset_imports=[helper.make_opsetid(*opset) for opset in graph.OPSETS.items()],
+    )
+    onnx.save(whole, folder / folders.GRAPH_FILE)
+
+    source.tokenizer.backend_tokenizer.no_truncation()
+    source.tokenizer.backend_tokenizer.no_padding()
+    source.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    # A local path, and pointers to code that an export does not hold.
+    dropped = ("_name_or_path", "auto_map", "custom_pipelines")
+    write_json(folder / "config.json", {k: v for k, v in source.config.items() if k not in dropped})
+    record = {
+        "format": folders.FORMAT,
+        "precision": precision,
+        "max_length": source.window_length,
+        "weights_bytes": weights.stat().st_size,
+        "weights_digest": file_digest(weights),
+        "source_digest": source_digest(source),
+    }
+    write_json(folder / folders.RECORD_FILE, record)
+    return record

@@ -1,0 +1,53 @@
+"""What each layer of a model reads, channel by channel."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import nn
+
+from modeling_onlstm_capsule.convolution import WideConvolutions
+from modeling_onlstm_capsule.onlstm import OnLstm
+from onlstm_capsule.inference.torch_classifier import TorchClassifier
+
+
+@dataclass
+class InputStatistics:
+    tokens: int = 0
+    total: Any = 0.0
+    total_of_squares: Any = 0.0
+
+    def add(self, rows: NDArray) -> None:
+        self.tokens += len(rows)
+        self.total += rows.sum(axis=0)
+        self.total_of_squares += np.square(rows).sum(axis=0)
+
+    @property
+    def mean(self) -> NDArray:
+        return self.total / self.tokens
+
+    @property
+    def root_mean_square(self) -> NDArray:
+        return np.sqrt(self.total_of_squares / self.tokens)
+
+
+def measure_inputs(
+    source: TorchClassifier, texts: Sequence[str]
+) -> dict[nn.Module, InputStatistics]:
+    statistics: dict[nn.Module, InputStatistics] = defaultdict(InputStatistics)
+
+    def record(module: nn.Module, inputs: tuple[Any, ...]) -> None:
+        statistics[module].add(inputs[0].flatten(end_dim=-2).numpy())
+
+    with ExitStack() as hooks:
+        for module in source.model.modules():
+            if isinstance(module, nn.Linear | WideConvolutions | OnLstm):
+                hooks.enter_context(module.register_forward_pre_hook(record))
+        # One at a time, so that no padding is counted.
+        for text in texts:
+            source.window_logits([text])
+    return dict(statistics)

@@ -1,0 +1,67 @@
+"""Scoring with an export, on ONNX Runtime. Neither torch nor transformers is imported."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.files import read_json
+from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.export_folder import GRAPH_FILE, read_export_record
+
+# Enough rows for a matrix product to run at full rate, and few enough to stay in the cache.
+BATCH_TOKENS = 192
+
+
+def default_threads() -> int:
+    """`OMP_NUM_THREADS`, which PyTorch obeys too, or else the cores that this process may use."""
+    if (asked := os.getenv("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class OnnxClassifier(Classifier):
+    """Each of the `threads` runs whole batches of its own, on one shared copy of the weights."""
+
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        self.record = read_export_record(folder)
+        self.threads = threads or default_threads()
+        self.pool = ThreadPoolExecutor(self.threads)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        # A plan of memory is kept for each shape of batch, and there are many.
+        options.enable_mem_pattern = False
+        try:
+            super().__init__(read_json(folder / "config.json"), self.record["max_length"])
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.session = onnxruntime.InferenceSession(
+                folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # Neither library raises a narrower class.
+            raise InputError(f"Cannot load the export {folder}: {first_line(error)}") from error
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+
+    def fingerprint(self) -> list[float]:
+        # Not its answers, which rounding to 8 bits makes differ between CPUs.
+        return list(bytes.fromhex(self.record["weights_digest"]))
+
+    def _token_ids(self, texts: list[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts)]
+
+    def _token_offsets(self, text: str) -> list[tuple[int, int]]:
+        return self.tokenizer.encode(text).offsets
+
+    def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
+        share = sum(map(len, windows)) // self.threads
+        batches = plan_batches(windows, min(BATCH_TOKENS, share))
+        return zip(batches, self.pool.map(self._run, batches), strict=True)
+
+    def _run(self, batch: list[Window]) -> NDArray:
+        return self.session.run(None, pad_batch(batch, self.config["pad_token_id"]))[0]

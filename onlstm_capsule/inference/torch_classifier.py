@@ -1,0 +1,59 @@
+"""Scoring with PyTorch weights."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from numpy.typing import NDArray
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from modeling_onlstm_capsule import register
+from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
+from onlstm_capsule.inference.classifier import Classifier
+
+CPU_BATCH_TOKENS = 1024
+GPU_BATCH_TOKENS = 16_384
+_PROBE_TEXTS = ("Buongiorno a tutti", "Andate via, non vi vogliamo qui")
+
+
+class TorchClassifier(Classifier):
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        super().__init__(model.config.to_dict(), tokenizer.model_max_length)
+        self.model, self.tokenizer = model.eval(), tokenizer
+
+    @classmethod
+    def from_pretrained(cls, name: str | Path, device: str | None = None) -> Self:
+        """Load a folder or a Hub id, on a GPU if there is one. No code from it is run."""
+        register()
+        try:
+            model, loading = AutoModelForSequenceClassification.from_pretrained(
+                name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+            )
+            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot load the model {name}: {first_line(error)}") from error
+        if missing := sorted(loading["missing_keys"]):
+            raise InputError(f"{name} is not a trained classifier: it lacks {missing[0]}.")
+        return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
+
+    def fingerprint(self) -> list[float]:
+        return [float(x) for windows in self.window_logits(_PROBE_TEXTS) for x in windows.flat]
+
+    def _token_ids(self, texts: list[str]) -> list[list[int]]:
+        return self.tokenizer(texts, truncation=False, verbose=False)["input_ids"]
+
+    def _token_offsets(self, text: str) -> list[tuple[int, int]]:
+        encoded = self.tokenizer(text, truncation=False, verbose=False, return_offsets_mapping=True)
+        return encoded["offset_mapping"]
+
+    def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
+        budget = CPU_BATCH_TOKENS if self.model.device.type == "cpu" else GPU_BATCH_TOKENS
+        return ((batch, self._run(batch)) for batch in plan_batches(windows, budget))
+
+    @torch.inference_mode()
+    def _run(self, batch: list[Window]) -> NDArray:
+        padded = pad_batch(batch, self.config["pad_token_id"])
+        inputs = {name: torch.from_numpy(x).to(self.model.device) for name, x in padded.items()}
+        return self.model(**inputs).logits.float().cpu().numpy()
