@@ -1,4 +1,4 @@
-"""Training rate and peak memory of each head against the stock classifier, under equal settings.
+"""Training rate and memory of each head, against the stock classifier and the Trainer's defaults.
 
 python benchmarks/training_rate.py haspeede2 --data PATH_TO_CORPUS
 """
@@ -13,7 +13,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from transformers import TrainerCallback
+from transformers import Trainer, TrainerCallback, TrainingArguments
 
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.configuration.schema import Recipe
@@ -40,7 +40,7 @@ class StepTimes(TrainerCallback):
         control.should_evaluate = control.should_save = False
 
 
-def measure(recipe: Recipe, data: str | None, steps: int) -> tuple[float, float]:
+def measure(recipe: Recipe, data: str | None, steps: int, plain: bool) -> tuple[float, float]:
     """Examples a second, and peak memory in GB. One seed gives every head the same batches."""
     corpus = load_corpus(recipe.data, data)
     training, validation = split_fold(corpus, recipe.data, 1)
@@ -52,6 +52,14 @@ def measure(recipe: Recipe, data: str | None, steps: int) -> tuple[float, float]
         trainer = FoldTrainer(
             model, tokenizer, arguments, recipe.training, corpus.task, training, validation
         )
+        if plain:
+            arguments = TrainingArguments(folder, disable_tqdm=True)
+            trainer = Trainer(
+                model.requires_grad_(),
+                arguments,
+                train_dataset=trainer.train_dataset,
+                processing_class=tokenizer,
+            )
         trainer.add_callback(clock)
         trainer.train()
     examples = steps * trainer.get_total_train_batch_size(arguments)
@@ -69,15 +77,19 @@ def main() -> None:
     arguments = parser.parse_args()
 
     rates = {}
-    print("| Architecture | Examples a second | Against stock | Peak memory |")
-    for architecture in ("stock", "cnn_onlstm", "onlstm_capsule"):
+    print("| Architecture | Examples a second | Against stock | Against defaults | Peak memory |")
+    for name in ("defaults", "stock", "cnn_onlstm", "onlstm_capsule"):
+        architecture = "stock" if (plain := name == "defaults") else name
         changes = [*arguments.changes, f"model.architecture={architecture}"]
         recipe = load_recipe(arguments.recipe, changes)
         # A process each, so that one's peak memory is not the next one's.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            rate, memory = pool.submit(measure, recipe, arguments.data, arguments.steps).result()
-        rates[architecture] = rate
-        print(f"| `{architecture}` | {rate:.2f} | {rate / rates['stock']:.0%} | {memory:.1f} GB |")
+            job = pool.submit(measure, recipe, arguments.data, arguments.steps, plain)
+            rates[name], memory = job.result()
+        ratios = (
+            f"{rates[name] / rates[k]:.2f}" if k in rates else "" for k in ("stock", "defaults")
+        )
+        print(f"| `{name}` | {rates[name]:.2f} | {' | '.join(ratios)} | {memory:.1f} GB |")
     print(choose_precision(recipe.training.precision), describe_hardware())
 
 
