@@ -4,6 +4,6 @@ model:
 data:
   corpus: ami
 training:
-  epochs: 4
+  epochs: 3
   learning_rate: 4.0e-5
   frozen_layers: 4

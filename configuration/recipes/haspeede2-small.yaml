@@ -5,8 +5,9 @@ model:
 data:
   corpus: haspeede2
 training:
-  epochs: 3
+  epochs: 2
   batch_size: 32
   learning_rate: 1.0e-4
 distillation:
-  teacher: outputs/haspeede2
+  teacher: outputs/haspeede2-onnx
+  splices_per_row: 1
