@@ -12,7 +12,7 @@ from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.training.corpora import load_corpus
 from tests.support import REAL_DATA, ROOT, by_label, needs_real_data
 
-MEASURED = ["haspeede2", "ami"]
+MEASURED = ["haspeede2", "ami", "haspeede2-small"]
 
 
 def card_results(card):
@@ -23,7 +23,7 @@ def run_results(metrics):
     return {k: round(v["score"], 4) for k, v in metrics["scores"].items() if k != "validation"}
 
 
-@pytest.mark.parametrize("name", MEASURED)
+@pytest.mark.parametrize("name", ["haspeede2", "ami"])
 def test_a_runs_card_holds_its_scores_and_its_models_own_outputs(trained, backbone, name):
     card = ModelCard.load(trained[name] / "README.md")
     data = card.data
@@ -57,9 +57,9 @@ def test_the_card_command_copies_evidence_and_no_weights(cli, trained, tmp_path)
 def test_committed_evidence_is_of_the_shipped_recipe_and_matches_the_pages(name):
     folder = ROOT / "model_cards" / name
     metrics, card = read_json(folder / "metrics.json"), ModelCard.load(folder / "README.md")
-    assert Recipe.model_validate(metrics["recipe"]) == load_recipe(name)
+    assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(name))
     assert card_results(card) == run_results(metrics)
-    assert card.data.base_model == "FacebookAI/xlm-roberta-base"
+    assert card.data.base_model == recipe.model.backbone
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert all(f"{score:.4f}" in readme for score in run_results(metrics).values())
 
