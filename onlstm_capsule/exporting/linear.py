@@ -1,5 +1,6 @@
 """The layers that hold nearly all the weights, in fp32 and in 8 bits."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,8 +10,9 @@ from torch import Tensor, nn
 from onlstm_capsule.exporting.graph import FLOAT, Graph, as_array
 from onlstm_capsule.exporting.statistics import InputStatistics
 
-# Without VNNI, two products of bytes are summed in 16 bits, which leaves the weights 7.
-WEIGHT_PEAK = 63
+WEIGHT_PEAK = 127
+# One input channel in this many stays in fp32, as in LLM.int8() (Dettmers et al., 2022).
+CHANNELS_PER_OUTLIER = 48
 # GELU never falls below -0.17, so its outputs need few of the 256 levels under zero.
 GELU_DEPTH = 0.17
 GELU_ZERO = 16
@@ -46,7 +48,8 @@ class Int8Layers(FloatLayers):
 
     def lookup(self, ids: str, table: Tensor) -> str:
         graph = self.graph
-        rows, scales = _round_rows(as_array(table), 127)
+        exact = as_array(table)
+        rows, scales = _round_rows(exact, _peaks(exact))
         return graph.Mul(graph.Cast(graph.Gather(rows, ids), to=FLOAT), graph.Gather(scales, ids))
 
     def linear(
@@ -58,20 +61,26 @@ class Int8Layers(FloatLayers):
         after_gelu: bool = False,
     ) -> str:
         graph, exact, inputs = self.graph, as_array(weight), self.inputs[module]
-        mean = inputs.mean
-        if not after_gelu:
-            balance = _balance(inputs.root_mean_square, exact)
-            tokens, exact, mean = graph.Mul(tokens, 1 / balance), exact * balance, mean / balance
-        rows, scales = _round_rows(exact, WEIGHT_PEAK)
+        outliers = inputs.spikiest_channels(math.ceil(exact.shape[1] / CHANNELS_PER_OUTLIER))
+        is_rounded = np.isin(np.arange(exact.shape[1]), outliers, invert=True)
+        balance = _balance(inputs.root_mean_square * is_rounded, exact * is_rounded)
+        if after_gelu:
+            # Enlarging a channel would take it below the few levels that lie under zero.
+            balance = np.maximum(balance / np.median(balance), 1)
+        balanced = exact * is_rounded * balance
+        rows, scales = _round_rows(balanced, _peaks_of_pairs(balanced))
         # What the rounded weights get wrong on the average token goes into the bias.
-        offset = (exact - rows * scales) @ mean + (0 if bias is None else as_array(bias))
+        offset = (balanced - rows * scales) @ (inputs.mean / balance)
+        offset += 0 if bias is None else as_array(bias)
+        unrounded = graph.Gemm(graph.Gather(tokens, outliers, axis=1), exact[:, outliers].T, offset)
 
+        tokens = graph.Mul(tokens, is_rounded / balance)
         step, zero = self._token_steps(tokens, after_gelu)
         rounded = graph.QuantizeLinear(tokens, step, graph.Expand(zero, graph.Shape(step)), axis=0)
         product = graph.MatMulIntegerToFloat(
             rounded, rows.T, 1.0, scales[:, 0], zero, domain="com.microsoft"
         )
-        return graph.Add(graph.Mul(product, graph.Unsqueeze(step, [1])), offset)
+        return graph.Add(graph.Mul(product, graph.Unsqueeze(step, [1])), unrounded)
 
     def _token_steps(self, tokens: str, after_gelu: bool) -> tuple[str, np.uint8]:
         """The distance between two levels for each token, and the level that stands for zero."""
@@ -92,6 +101,19 @@ def _balance(input_sizes: NDArray, weight: NDArray) -> NDArray:
     return np.sqrt(np.divide(*sizes))
 
 
-def _round_rows(rows: NDArray, peak: int) -> tuple[NDArray[np.int8], NDArray]:
-    scales = np.maximum(np.maximum(rows.max(axis=1), -rows.min(axis=1)), _TINY)[:, None] / peak
+def _peaks(rows: NDArray) -> NDArray:
+    return np.maximum(rows.max(axis=1), -rows.min(axis=1))
+
+
+def _peaks_of_pairs(rows: NDArray) -> NDArray:
+    """Each row's largest weight, or sum of a weight at an even place and the next.
+
+    Without VNNI, those two products of bytes are summed in 16 bits, so the pair must fit in a byte.
+    """
+    pairs = np.add.reduceat(rows, np.arange(0, rows.shape[1], 2), axis=1)
+    return np.maximum(_peaks(rows), _peaks(pairs))
+
+
+def _round_rows(rows: NDArray, peaks: NDArray) -> tuple[NDArray[np.int8], NDArray]:
+    scales = np.maximum(peaks, _TINY)[:, None] / WEIGHT_PEAK
     return np.rint(rows / scales).astype(np.int8), scales

@@ -20,11 +20,17 @@ class InputStatistics:
     tokens: int = 0
     total: Any = 0.0
     total_of_squares: Any = 0.0
+    total_of_fourth_powers: Any = 0.0
 
     def add(self, rows: NDArray) -> None:
         self.tokens += len(rows)
         self.total += rows.sum(axis=0)
         self.total_of_squares += np.square(rows).sum(axis=0)
+        self.total_of_fourth_powers += np.square(np.square(rows)).sum(axis=0)
+
+    def spikiest_channels(self, count: int) -> NDArray:
+        """Fourth powers rank a channel by its peaks, without resting on one token."""
+        return np.sort(np.argsort(self.total_of_fourth_powers)[-count:])
 
     @property
     def mean(self) -> NDArray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 from hypothesis import given
@@ -9,7 +10,11 @@ from hypothesis import strategies as st
 from transformers import XLMRobertaConfig, XLMRobertaForSequenceClassification
 
 from onlstm_capsule.exporting.export import export
+from onlstm_capsule.exporting.graph import IR_VERSION, OPSETS, Graph, tensor
+from onlstm_capsule.exporting.linear import Int8Layers
+from onlstm_capsule.exporting.statistics import InputStatistics
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.export_folder import WEIGHTS_FILE
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from tests.support import (
     AWKWARD_TEXTS,
@@ -78,4 +83,28 @@ def test_no_product_can_overflow_on_a_cpu_without_vnni(exported):
     constants = {c.name: onnx.numpy_helper.to_array(c) for c in graph.initializer}
     weights = [constants[n.input[1]] for n in graph.node if n.op_type == "MatMulIntegerToFloat"]
     assert len(weights) == 4 * BACKBONE["num_hidden_layers"] + 1
-    assert max(2 * 255 * np.abs(weight.astype(int)).max() for weight in weights) < 2**15
+    for weight in weights:
+        pairs = weight.astype(int).reshape(-1, 2, weight.shape[1])
+        assert 255 * max(pairs.clip(min=0).sum(1).max(), -pairs.clip(max=0).sum(1).min()) < 2**15
+
+
+@pytest.mark.parametrize(("width", "after_gelu"), [(96, False), (97, False), (96, True)])
+def test_a_channel_that_spikes_does_not_cost_the_others_their_precision(
+    width, after_gelu, tmp_path
+):
+    torch.manual_seed(0)
+    layer, rows = torch.nn.Linear(width, 16), torch.randn(200, width)
+    rows = torch.nn.functional.gelu(rows) if after_gelu else rows
+    rows[::10, 5] = 1000
+    (statistics := InputStatistics()).add(rows.numpy())
+    with (tmp_path / WEIGHTS_FILE).open("wb") as stream:
+        layers = Int8Layers(graph := Graph(stream), {layer: statistics})
+        output = layers.linear("rows", layer.weight, layer.bias, layer, after_gelu)
+    model = onnx.helper.make_model(
+        graph.close([tensor("rows")], [tensor(output)]),
+        ir_version=IR_VERSION,
+        opset_imports=[onnx.helper.make_opsetid(*opset) for opset in OPSETS.items()],
+    )
+    onnx.save(model, tmp_path / "layer.onnx")
+    (got,) = onnxruntime.InferenceSession(tmp_path / "layer.onnx").run(None, {"rows": rows.numpy()})
+    assert got == pytest.approx(layer(rows).detach().numpy(), abs=0.03)
