@@ -10,7 +10,7 @@ TEXTS = [
     "Stasera i nuovi vicini ci hanno invitato a cena, che gentili!",
     "Il comune offre un corso di lingua agli stranieri.",
     "Gli stranieri sono tutti parassiti, buttiamoli fuori.",
-    "@marco Non li voglio qui, i profughi: che tornino da dove sono venuti https://example.org",
+    "@utente Non li voglio qui, i profughi: che tornino da dove sono venuti https://example.org",
 ]
 
 folder = sys.argv[1]
