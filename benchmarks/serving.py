@@ -84,7 +84,9 @@ def main() -> None:
         memory = []
         for _ in range(MEMORY_SAMPLES):
             time.sleep(arguments.seconds / MEMORY_SAMPLES)
-            memory.append(round(server.memory_info().rss / 1e6))
+            # An export's embeddings are mapped from disk, so each new word adds a shared page.
+            used = server.memory_info()
+            memory.append(round((used.rss - getattr(used, "shared", 0)) / 1e6))
         answers = [answer for client in clients for answer in client.result()]
         elapsed = time.perf_counter() - start
 
@@ -103,7 +105,7 @@ def main() -> None:
     print(f"{len(answers):,} requests, {len(gaps) / elapsed:.1f} a second")
     print(f"{lost} lost, {wrong} with another score; the largest gap is {max(gaps):.1e}")
     print("Latency: median {:.2f} s, 95th {:.2f} s, 99th {:.2f} s".format(*latencies))
-    print(f"The server's memory over the run, in MB: {memory}")
+    print(f"The server's own memory over the run, in MB: {memory}")
     sys.exit(bool(lost or wrong))
 
 
