@@ -31,12 +31,15 @@ def scores(results):
     )
 
 
-def test_results_have_the_stock_pipelines_shapes(classify):
+def test_results_have_the_stock_pipelines_shapes(classify, monkeypatch):
+    monkeypatch.setattr(classify.model.config, "calibration_temperature", 1.0)
     stock = pipeline("text-classification", model=classify.model, tokenizer=classify.tokenizer)
     assert type(stock) is not type(classify)
 
-    def rounded(result):
-        return json.loads(json.dumps(result), parse_float=lambda number: round(float(number), 3))
+    def roughly(result):
+        return json.loads(
+            json.dumps(result), parse_float=lambda x: pytest.approx(float(x), abs=1e-4)
+        )
 
     for inputs in ("sole", ["sole", "pioggia"], {"text": "sole", "text_pair": "casa"}):
         for options in (
@@ -46,7 +49,7 @@ def test_results_have_the_stock_pipelines_shapes(classify):
             {"top_k": None, "function_to_apply": "none"},
             {"function_to_apply": "sigmoid"},
         ):
-            assert rounded(classify(inputs, **options)) == rounded(stock(inputs, **options))
+            assert classify(inputs, **options) == roughly(stock(inputs, **options))
 
 
 @pytest.mark.parametrize("batch_size", [1, 3, 64])
