@@ -15,7 +15,7 @@ from modeling_onlstm_capsule import (
     XLMRobertaPoolerForSequenceClassification,
 )
 from onlstm_capsule.configuration.schema import Architecture, ModelSettings, Recipe
-from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.errors import InputError, cannot_load
 from onlstm_capsule.inference.export_folder import refuse_export
 from onlstm_capsule.tables.labels import label_key
 from onlstm_capsule.training import bert_backbones
@@ -124,7 +124,7 @@ def _loading(backbone: str) -> Iterator[None]:
     except InputError:
         raise
     except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"Cannot load {backbone}: {first_line(error)}") from error
+        raise cannot_load(backbone, error) from error
 
 
 def _trained_architecture(config: Mapping[str, Any]) -> Architecture | None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from modeling_onlstm_capsule import register
-from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.errors import InputError, cannot_load
 from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
 from onlstm_capsule.inference.classifier import Classifier
 
@@ -33,7 +33,7 @@ class TorchClassifier(Classifier):
             )
             tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:
-            raise InputError(f"Cannot load the model {name}: {first_line(error)}") from error
+            raise cannot_load(name, error) from error
         if missing := sorted(loading["missing_keys"]):
             raise InputError(f"{name} is not a trained classifier: it lacks {missing[0]}.")
         return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
