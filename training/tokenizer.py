@@ -6,6 +6,7 @@ from typing import Any
 from tokenizers import Regex, normalizers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
+from modeling_onlstm_capsule import register
 from modeling_onlstm_capsule.standalone import portable_tokenizer_config
 from onlstm_capsule.files import read_json, write_json
 
@@ -26,6 +27,7 @@ class PortableTokenizer(PreTrainedTokenizerFast):
 
 def build_tokenizer(backbone: str | Path, max_length: int = 128) -> PortableTokenizer:
     """The tokenizer of `backbone`, which also turns handles into `@user` and links into `URL`."""
+    register()  # The backbone may be one of our trained models.
     original = AutoTokenizer.from_pretrained(backbone, trust_remote_code=False)
     backend = original.backend_tokenizer
     # Some checkpoints store these, and every later user of the file would inherit them.

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from transformers import AutoTokenizer
 
@@ -29,3 +32,11 @@ def tokenizers(backbone, tmp_path_factory):
 def test_preprocessing_is_stored_with_the_tokenizer(tokenizers, backbone, text, preprocessed):
     expected = AutoTokenizer.from_pretrained(backbone)(preprocessed)["input_ids"]
     assert [tokenizer(text)["input_ids"] for tokenizer in tokenizers] == [expected] * 3
+
+
+def test_a_trained_models_tokenizer_loads_without_a_warning_about_its_type(trained):
+    # In a process of its own, since other tests have registered the models in this one.
+    code = "import sys, onlstm_capsule.training.tokenizer as t; t.build_tokenizer(sys.argv[1])"
+    command = [sys.executable, "-c", code, trained["haspeede2"]]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "model of type" not in result.stderr
