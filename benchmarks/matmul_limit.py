@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto, helper, load, numpy_helper
 
-from onlstm_capsule.exporting.graph import IR_VERSION, OPSETS, tensor
+from onlstm_capsule.exporting.graph import as_model, tensor
 from onlstm_capsule.inference.export_folder import GRAPH_FILE
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.tables.reader import read_rows
@@ -31,10 +31,8 @@ def products_per_second(export: OnnxClassifier) -> float:
         [tensor("product", TensorProto.INT32)],
         [weight],
     )
-    opsets = [helper.make_opsetid("", OPSETS[""])]
-    model = helper.make_model(graph, ir_version=IR_VERSION, opset_imports=opsets)
     options = export.session.get_session_options()
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    session = onnxruntime.InferenceSession(as_model(graph).SerializeToString(), options)
     inputs = {"rows": np.ones((SIDE, SIDE), np.uint8)}
     start = time.perf_counter()
     list(export.pool.map(lambda _: len(session.run(None, inputs)), range(PRODUCTS)))

@@ -118,13 +118,8 @@ def _write(source: TorchClassifier, folder: Path, precision: Precision) -> dict[
         graph.tensor(name, graph.INT64, ["batch", "length"])
         for name in ("input_ids", "attention_mask")
     ]
-    whole = helper.make_model(
-        main.close(inputs, [graph.tensor("logits", graph.FLOAT, ["batch", len(source.labels)])]),
-        producer_name="onlstm-capsule",
-        ir_version=graph.IR_VERSION,
-        opset_imports=[helper.make_opsetid(*opset) for opset in graph.OPSETS.items()],
-    )
-    onnx.save(whole, folder / folders.GRAPH_FILE)
+    whole = main.close(inputs, [graph.tensor("logits", graph.FLOAT, ["batch", len(source.labels)])])
+    onnx.save(graph.as_model(whole), folder / folders.GRAPH_FILE)
 
     source.tokenizer.backend_tokenizer.no_truncation()
     source.tokenizer.backend_tokenizer.no_padding()

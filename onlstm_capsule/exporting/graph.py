@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import GraphProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from torch import Tensor
 
 from onlstm_capsule.inference.export_folder import WEIGHTS_FILE
@@ -27,6 +27,15 @@ def as_array(value: Any) -> NDArray:
 
 def tensor(name: str, kind: int = FLOAT, shape: Sequence[Any] | None = None) -> ValueInfoProto:
     return helper.make_tensor_value_info(name, kind, shape)
+
+
+def as_model(graph: GraphProto) -> ModelProto:
+    return helper.make_model(
+        graph,
+        producer_name="onlstm-capsule",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
+    )
 
 
 class Graph:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from transformers import XLMRobertaConfig, XLMRobertaForSequenceClassification
 
 from onlstm_capsule.exporting.export import export
-from onlstm_capsule.exporting.graph import IR_VERSION, OPSETS, Graph, tensor
+from onlstm_capsule.exporting.graph import Graph, as_model, tensor
 from onlstm_capsule.exporting.linear import Int8Layers
 from onlstm_capsule.exporting.statistics import InputStatistics
 from onlstm_capsule.inference.classifier import Classifier
@@ -100,11 +100,7 @@ def test_a_channel_that_spikes_does_not_cost_the_others_their_precision(
     with (tmp_path / WEIGHTS_FILE).open("wb") as stream:
         layers = Int8Layers(graph := Graph(stream), {layer: statistics})
         output = layers.linear("rows", layer.weight, layer.bias, layer, after_gelu)
-    model = onnx.helper.make_model(
-        graph.close([tensor("rows")], [tensor(output)]),
-        ir_version=IR_VERSION,
-        opset_imports=[onnx.helper.make_opsetid(*opset) for opset in OPSETS.items()],
-    )
+    model = as_model(graph.close([tensor("rows")], [tensor(output)]))
     onnx.save(model, tmp_path / "layer.onnx")
     (got,) = onnxruntime.InferenceSession(tmp_path / "layer.onnx").run(None, {"rows": rows.numpy()})
     assert got == pytest.approx(layer(rows).detach().numpy(), abs=0.03)
