@@ -39,4 +39,4 @@ lint: install
 	cd build/installed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
 		--cache-dir ../../.mypy_cache -p modeling_onlstm_capsule -p onlstm_capsule
 	cd build/installed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
-		--cache-dir ../../.mypy_cache ../../benchmarks ../../examples
+		--cache-dir ../../.mypy_cache ../../benchmarks ../../examples ../../studies

@@ -47,7 +47,7 @@ def load_recipe(name_or_path: str | Path, changes: Sequence[str] = ()) -> Recipe
             f"{source} is neither a recipe nor a file.{hint} "
             f"The recipes are {', '.join(recipe_names())}."
         )
-    settings = _parse(path.read_bytes(), source)
+    settings = parse_yaml(path.read_bytes(), source)
     if not isinstance(settings, dict):
         raise InputError(f"{source}: a recipe has the sections model, data and training.")
     settings.setdefault("name", path.stem)
@@ -64,7 +64,7 @@ def dump_recipe(recipe: Recipe) -> str:
     return yaml.safe_dump(recipe.model_dump(exclude_none=True), sort_keys=False)
 
 
-def _parse(content: str | bytes, source: str) -> Any:
+def parse_yaml(content: str | bytes, source: str) -> Any:
     try:
         return yaml.load(content, _Loader)
     except yaml.YAMLError as error:
@@ -83,7 +83,7 @@ def _apply(settings: dict[str, Any], change: str) -> None:
             settings[section] = {}
         if not isinstance(settings := settings[section], dict):
             raise InputError(f"The recipe's {section} must hold keys and values.")
-    settings[name] = _parse(value, f"--set {key}")
+    settings[name] = parse_yaml(value, f"--set {key}")
 
 
 def _unknown_key(key: str) -> str:

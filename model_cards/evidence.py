@@ -9,8 +9,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from onlstm_capsule.files import read_json, replacing
-from onlstm_capsule.tables.cells import csv_cell
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import read_json, replacing, replacing_path
+from onlstm_capsule.tables.cells import cell_text, csv_cell
 
 METRICS_FILE = "metrics.json"
 
@@ -19,6 +20,15 @@ def write_predictions(folder: Path, name: str, labels_by_id: Iterable[tuple[str,
     with replacing(folder / f"predictions-{name}.tsv") as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
         writer.writerows(map(csv_cell, row) for row in [("id", "label"), *labels_by_id])
+
+
+def read_predictions(folder: Path, name: str) -> list[tuple[str, str]]:
+    """What `write_predictions` was given."""
+    with (path := folder / f"predictions-{name}.tsv").open(encoding="utf-8", newline="") as stream:
+        rows = list(csv.reader(stream, delimiter="\t"))
+    if rows[:1] != [["id", "label"]] or any(len(row) != 2 for row in rows):
+        raise InputError(f"{path} is not as its run wrote it, with an id and a label in each row.")
+    return [(cell_text(row_id), cell_text(label)) for row_id, label in rows[1:]]
 
 
 def read_metrics(folder: Path) -> dict[str, Any] | None:
@@ -30,8 +40,10 @@ def read_metrics(folder: Path) -> dict[str, Any] | None:
 
 def copy_evidence(run: Path, output: Path) -> None:
     output.mkdir(parents=True, exist_ok=True)
-    for path in [run / METRICS_FILE, *run.glob("predictions-*.tsv")]:
-        shutil.copyfile(path, output / path.name)
+    # The metrics come last, since they mark a run as finished.
+    for path in [*run.glob("predictions-*.tsv"), run / METRICS_FILE]:
+        with replacing_path(output / path.name) as partial:
+            shutil.copyfile(path, partial)
 
 
 def describe_software() -> dict[str, Any]:

@@ -55,13 +55,16 @@ def check_output(folder: Path, identity: dict[str, Any], overwrite: bool) -> Non
     advice = "Choose another --output, or pass --overwrite to replace it."
     if is_finished(folder):
         raise InputError(f"{folder} holds a finished run. {advice}")
-    earlier = read_json(folder / RUN_FILE)
-    if changed := sorted(
-        key for key in earlier | identity if earlier.get(key) != identity.get(key)
-    ):
+    if changed := changed_keys(folder, identity):
         raise InputError(
             f"{folder} holds an unfinished run that differs in {', '.join(changed)}. {advice}"
         )
+
+
+def changed_keys(folder: Path, identity: dict[str, Any]) -> list[str]:
+    """Where the run in `folder` differs from `identity`."""
+    earlier = read_json(folder / RUN_FILE)
+    return sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key))
 
 
 def start_output(folder: Path, recipe: Recipe, identity: dict[str, Any], overwrite: bool) -> None:

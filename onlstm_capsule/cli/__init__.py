@@ -7,11 +7,13 @@ import sys
 import typer
 
 from onlstm_capsule.cli.card import card
+from onlstm_capsule.cli.compare import compare
 from onlstm_capsule.cli.evaluate import evaluate
 from onlstm_capsule.cli.export import export
 from onlstm_capsule.cli.predict import predict
 from onlstm_capsule.cli.push import push
 from onlstm_capsule.cli.serve import serve
+from onlstm_capsule.cli.study import study
 from onlstm_capsule.cli.train import train
 from onlstm_capsule.errors import InputError
 
@@ -21,7 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, evaluate, export, serve, card, push):
+for command in (train, predict, evaluate, export, serve, card, push, study, compare):
     app.command()(command)
 
 

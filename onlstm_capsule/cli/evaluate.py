@@ -7,11 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
-from onlstm_capsule.cli import options
+from onlstm_capsule.cli import options, terminal
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination, replacing
 from onlstm_capsule.tables.columns import ReadOptions
@@ -28,7 +25,7 @@ logger = logging.getLogger(__name__)
 def evaluate(
     model: options.Model,
     file: Annotated[str, typer.Argument(help="A table of texts and their labels.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: options.AsJson = False,
     page: Annotated[
         Path | None, typer.Option("--report", help="Also write this .html page, with charts.")
     ] = None,
@@ -90,19 +87,14 @@ def evaluate(
             logger.info("Wrote %s", page)
 
 
-def _table(corner: str, *headers: str) -> Table:
-    columns = (Column(header, justify="right", overflow="fold") for header in headers)
-    return Table(Column(corner, overflow="fold"), *columns, box=box.SIMPLE_HEAD)
-
-
 def _print_tables(report: "Report", confusion_headings: tuple[str, ...]) -> None:
-    classes = _table("class", "precision", "recall", "F1", "rows")
-    confusion = _table(*confusion_headings)
+    classes = terminal.table("class", "precision", "recall", "F1", "rows")
+    confusion = terminal.table(*confusion_headings)
     for (label, scores), counts in zip(report.classes.items(), report.confusion, strict=True):
         shares = (f"{share:.4f}" for share in (scores.precision, scores.recall, scores.f1))
         classes.add_row(label, *shares, str(scores.support))
         confusion.add_row(label, *map(str, counts))
-    Console(markup=False, emoji=False, highlight=False).print(classes, confusion)
+    terminal.show(classes, confusion)
     if len(report.macro_f1) > 1:
         for column, score in report.macro_f1.items():
             print(f"Macro-F1 for {column}: {score:.4f}")

@@ -9,6 +9,10 @@ from onlstm_capsule.errors import InputError
 _READING = "Reading the file"
 
 Model = Annotated[str, typer.Argument(help="A model's or an export's folder, or its Hub id.")]
+Data = Annotated[
+    str | None, typer.Option(help="Your table, the organisers' folder, or a Hub dataset's id.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
 TextColumn = Annotated[
     str | None, typer.Option(help="The column of the texts.", rich_help_panel=_READING)
 ]

@@ -16,10 +16,7 @@ logger = logging.getLogger(__name__)
 def train(
     recipe: Annotated[str, typer.Argument(help="A recipe's name, or a YAML file.")],
     output: Annotated[Path, typer.Option(help="The folder for the model and its scores.")],
-    data: Annotated[
-        str | None,
-        typer.Option(help="Your table, the organisers' folder, or a Hub dataset's id."),
-    ] = None,
+    data: options.Data = None,
     changes: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in training.epochs=2."),

@@ -37,3 +37,8 @@ def csv_cell(value: object) -> str:
     text = as_string(value)
     is_number = isinstance(value, int | float) or _NUMBER.fullmatch(text)
     return f"'{text}" if _FORMULA.match(text) and not is_number else text
+
+
+def cell_text(cell: str) -> str:
+    """The text that `csv_cell` was given."""
+    return cell[1:] if cell.startswith("'") and csv_cell(cell[1:]) == cell else cell

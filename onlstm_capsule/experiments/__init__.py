@@ -1,0 +1,1 @@
+"""Running studies of several recipes and seeds, and comparing their runs."""

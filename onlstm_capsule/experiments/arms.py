@@ -1,0 +1,128 @@
+"""Reading finished runs back from their evidence, beside the gold labels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from onlstm_capsule.configuration.schema import DataSettings, Recipe
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.model_cards.evidence import METRICS_FILE, read_metrics, read_predictions
+from onlstm_capsule.scoring.report import build_report
+from onlstm_capsule.tasks import Gold, Task
+from onlstm_capsule.training.corpora import load_corpus
+from onlstm_capsule.training.examples import Corpus, Example
+from onlstm_capsule.training.folds import split_fold
+
+
+@dataclass(frozen=True)
+class ScoredSet:
+    examples: tuple[Example, ...]
+    predicted: list[Gold]
+    score: float
+
+
+@dataclass(frozen=True)
+class Run:
+    metrics: dict[str, Any]
+    sets: dict[str, ScoredSet]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """Runs of one recipe that differ only in their seed."""
+
+    name: str
+    task: Task
+    runs: list[Run]
+
+
+def read_arms(folders: Sequence[str | Path], data: str | Path | None = None) -> list[Arm]:
+    """Each folder is a run, or holds one for each seed. `data` is what they were trained with."""
+    paths = [Path(folder).resolve() for folder in folders]
+    if len(set(paths)) < len(paths):
+        twice = next(path for path in paths if paths.count(path) > 1)
+        raise InputError(f"{twice} is given twice.")
+    found = [_find_runs(Path(folder)) for folder in folders]
+    corpora: dict[str, Corpus] = {}
+    arms = []
+    for name, runs in zip(_short_names(paths), found, strict=True):
+        settings = _shared_recipe(runs).data
+        if (key := settings.model_dump_json()) not in corpora:
+            corpora[key] = load_corpus(settings, data)
+        corpus = corpora[key]
+        read = [_read_run(folder, metrics, corpus, settings) for folder, metrics in runs.items()]
+        arms.append(Arm(name, corpus.task, read))
+    return arms
+
+
+def _short_names(paths: Sequence[Path]) -> list[str]:
+    """As few of each path's last parts as tell them all apart."""
+    for depth in range(1, max((len(path.parts) for path in paths), default=0)):
+        names = ["/".join(path.parts[-depth:]) for path in paths]
+        if len(set(names)) == len(names):
+            return names
+    return list(map(str, paths))
+
+
+def _find_runs(folder: Path) -> dict[Path, dict[str, Any]]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    if metrics := read_metrics(folder):
+        return {folder: metrics}
+    if runs := {seed: m for seed in sorted(folder.glob("seed-*")) if (m := read_metrics(seed))}:
+        return runs
+    if inner := min(folder.glob(f"*/**/{METRICS_FILE}"), default=None):
+        raise InputError(f"{folder} is not one run or arm. Name some, such as {inner.parent}.")
+    raise InputError(f"{folder} holds no finished run.")
+
+
+def _shared_recipe(runs: dict[Path, dict[str, Any]]) -> Recipe:
+    recipes = [Recipe.model_validate(metrics["recipe"]) for metrics in runs.values()]
+    free: Any = {"name": True, "training": {"seed", "checkpoint_steps"}}
+    for folder, recipe in zip(runs, recipes, strict=True):
+        if recipe.model_dump(exclude=free) != recipes[0].model_dump(exclude=free):
+            raise InputError(f"{folder} and {next(iter(runs))} differ in more than their seed.")
+    return recipes[0]
+
+
+def _read_run(folder: Path, metrics: dict[str, Any], corpus: Corpus, settings: DataSettings) -> Run:
+    sets = {}
+    for name, recorded in metrics["scores"].items():
+        rows = read_predictions(folder, name)
+        ids = [row_id for row_id, _ in rows]
+        if name == "validation":
+            examples = _validation(corpus, settings, metrics["fold"], set(ids))
+        else:
+            examples = corpus.tests.get(name, [])
+        predicted = [_parse_label(label, corpus.task) for _, label in rows]
+        gold = [example.label for example in examples]
+        known = [label for label in predicted if label is not None]
+        if (
+            [example.id for example in examples] != ids
+            or len(known) < len(predicted)
+            or not math.isclose(build_report(gold, known, corpus.task).score, recorded["score"])
+        ):
+            raise InputError(
+                f"{folder}: its {name} predictions do not give its recorded score on these gold "
+                "labels. Pass the --data that it was trained with."
+            )
+        sets[name] = ScoredSet(tuple(examples), known, recorded["score"])
+    return Run(metrics, sets)
+
+
+def _validation(corpus: Corpus, settings: DataSettings, fold: int, ids: set[str]) -> list[Example]:
+    """By their ids where those are unique, since scikit-learn's folds change between releases."""
+    if len({example.id for example in corpus.training}) < len(corpus.training):
+        return split_fold(corpus, settings, fold)[1]
+    return [example for example in corpus.training if example.id in ids]
+
+
+def _parse_label(cell: str, task: Task) -> Gold | None:
+    if not task.multi_label:
+        return task.labels.index(cell) if cell in task.labels else None
+    # Joining again, and not splitting, since a label's own name may hold a bar.
+    flags = tuple(int(f"|{label}|" in f"|{cell}|") for label in task.labels)
+    given = (label for label, flag in zip(task.labels, flags, strict=True) if flag)
+    return flags if "|".join(given) == cell else None

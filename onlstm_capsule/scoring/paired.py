@@ -1,0 +1,38 @@
+"""The scores of several runs on the same rows, drawn again and again with replacement."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onlstm_capsule.scoring import multi_label, official
+from onlstm_capsule.tasks import Task
+
+_DRAWS_AT_ONCE = 250
+
+
+def resampled_scores(
+    gold: ArrayLike, predictions: ArrayLike, task: Task, seed: int = 0
+) -> NDArray[np.float64]:
+    """`(runs, rows, ...)` predictions to `(runs, draws)` scores. All runs share each draw."""
+    labels = np.concatenate([[gold], predictions]).swapaxes(0, 1)
+    # Rows on which the gold and every run are alike are drawn as one kind.
+    kinds, sizes = np.unique(labels, axis=0, return_counts=True)
+    tallies = [_tally(kinds[:, 0], given, task) for given in kinds.swapaxes(0, 1)[1:]]
+    generator, scores = np.random.default_rng(seed), []
+    for _ in range(official.BOOTSTRAP_SAMPLES // _DRAWS_AT_ONCE):
+        draws = generator.multinomial(len(labels), sizes / len(labels), size=_DRAWS_AT_ONCE)
+        scores.append([_score(np.tensordot(draws, tally, axes=1), task) for tally in tallies])
+    return np.concatenate(scores, axis=1)
+
+
+def _tally(gold: NDArray, predicted: NDArray, task: Task) -> NDArray[np.float64]:
+    """What each row adds to the counts that the score is computed from."""
+    if task.multi_label:
+        return multi_label.outcomes(gold, predicted).astype(float)
+    classes = np.eye(len(task.labels))
+    return classes[gold][:, :, None] * classes[predicted][:, None, :]
+
+
+def _score(counts: NDArray, task: Task) -> NDArray[np.float64]:
+    if task.multi_label:
+        return multi_label.macro_f1(counts)
+    return official.official_score(counts, task)

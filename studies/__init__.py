@@ -1,0 +1,1 @@
+"""The studies behind docs/reproduction.md, and their evidence."""

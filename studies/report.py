@@ -1,0 +1,128 @@
+"""Rewrite the tables of docs/reproduction.md from the evidence beside this file.
+
+python -m studies.report --data corpora
+"""
+
+import argparse
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from onlstm_capsule.configuration.study import load_study
+from onlstm_capsule.experiments.arms import Arm, read_arms
+from onlstm_capsule.experiments.comparison import SeedNoise, arm_result, difference, seed_noise
+from onlstm_capsule.model_cards.evidence import METRICS_FILE
+from onlstm_capsule.tasks import MISOGYNY
+from studies import claims
+
+HERE = Path(__file__).parent
+PAGE = HERE.parent / "docs" / "reproduction.md"
+STUDIES = ("headline", "ablations")
+SETS = {"validation": "Validation", "tweets": "Tweets", "news": "Headlines", "ami": "AMI test"}
+NOT_RUN = "not run"
+
+Cells = Sequence[str]
+
+
+class Tables:
+    def __init__(self, evidence: Path, data: Path) -> None:
+        self.planned: Counter[str] = Counter()
+        self.arms: dict[str, Arm] = {}
+        for study in STUDIES:
+            planned = Counter(run.arm for run in load_study(HERE / f"{study}.yaml"))
+            folders = [evidence / study / arm for arm in planned]
+            begun = [folder for folder in folders if any(folder.glob(f"*/{METRICS_FILE}"))]
+            self.planned += planned
+            self.arms |= {arm.name: arm for arm in read_arms(begun, data)}
+
+    def render(self) -> dict[str, str]:
+        judged = "Set", "Paper", "Ours", "Difference", "Texts", "Texts and seeds", "Verdict"
+        return {
+            "headline": _table(("Set", "Paper", "Ours", "95% interval", "Aim"), self._headline()),
+            "paper": _table(("Table", *judged), map(self._judge, claims.PAPER_CLAIMS)),
+            "data": _table(("Claim", *judged), map(self._judge, claims.DATA_CLAIMS)),
+            "stock": _table(("Claim", *judged), map(self._judge, claims.STOCK_CLAIMS)),
+            "noise": _table(("Set", "Standard deviation", "Degrees of freedom"), self._noises()),
+            "runs": _table(("Arm", "Seed", *SETS.values(), "Epoch kept", "CPU"), self._runs()),
+        }
+
+    def _noise(self, set_name: str) -> SeedNoise | None:
+        """Only AMI's arms have several seeds, so its test set stands for every test set."""
+        on_ami = [arm for arm in self.arms.values() if arm.task == MISOGYNY]
+        return seed_noise(on_ami, "validation" if set_name == "validation" else "ami")
+
+    def _noises(self) -> Iterator[Cells]:
+        for name in ("validation", "ami"):
+            if noise := self._noise(name):
+                yield SETS[name], f"{noise.standard_deviation:.4f}", str(noise.degrees_of_freedom)
+            else:
+                yield SETS[name], NOT_RUN, ""
+
+    def _headline(self) -> Iterator[Cells]:
+        for aim in claims.HEADLINES:
+            known = SETS[aim.scored_on], f"{aim.paper:.4f}"
+            if aim.arm not in self.arms:
+                yield *known, NOT_RUN, "", f"within {aim.tolerance}"
+                continue
+            ours = arm_result(self.arms[aim.arm], aim.scored_on)
+            outcome = "met" if abs(ours.score - aim.paper) <= aim.tolerance else "**missed**"
+            aimed = f"within {aim.tolerance}: {outcome}"
+            yield *known, f"{ours.score:.4f}", _span(ours.interval), aimed
+
+    def _judge(self, claim: claims.Claim) -> Cells:
+        name = claim.scored_on
+        known = claim.title, SETS[name], " vs ".join(map(str, claim.paper or ()))
+        if not {claim.better, claim.worse} <= self.arms.keys():
+            return *known, "", "", "", "", NOT_RUN
+        better, worse = self.arms[claim.better], self.arms[claim.worse]
+        ours = " vs ".join(f"{arm_result(arm, name).score:.3f}" for arm in (better, worse))
+        gap = difference(better, worse, name, self._noise(name))
+        measured = *known, ours, f"{gap.value:+.3f}", _span(gap.interval, "+")
+        if (wide := gap.interval_with_seeds) is None:
+            return *measured, "", "needs more seeds"
+        return *measured, _span(wide, "+"), f"**{claim.verdict(wide)}**"
+
+    def _runs(self) -> Iterator[Cells]:
+        for name, planned in self.planned.items():
+            runs = self.arms[name].runs if name in self.arms else []
+            for run in runs:
+                metrics = run.metrics
+                scores = (f"{run.sets[s].score:.4f}" if s in run.sets else "" for s in SETS)
+                machine = f"{metrics['hardware']['cpu']}, {metrics['precision']}"
+                yield (
+                    f"`{name}`",
+                    str(metrics["seed"]),
+                    *scores,
+                    str(metrics["best_epoch"]),
+                    machine,
+                )
+            if missing := planned - len(runs):
+                yield f"`{name}`", f"{missing} {NOT_RUN}", *[""] * (len(SETS) + 2)
+
+
+def _span(interval: tuple[float, float], sign: str = "") -> str:
+    return " to ".join(f"{end:{sign}.3f}" for end in interval)
+
+
+def _table(header: Cells, rows: Iterable[Cells]) -> str:
+    """A column with nothing in it is left out."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    lines = ["| " + " | ".join(cells) + " |" for cells in zip(*columns, strict=True)]
+    return "\n".join([lines[0], "|---" * len(columns) + "|", *lines[1:]])
+
+
+def updated_page(data: Path, evidence: Path = HERE / "evidence") -> str:
+    tables = Tables(evidence, data).render()
+    return re.sub(
+        r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)",
+        lambda found: f"{found[1]}{tables[found[2]]}\n{found[3]}",
+        PAGE.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the organisers' folder")
+    PAGE.write_text(updated_page(parser.parse_args().data), encoding="utf-8")
