@@ -72,7 +72,8 @@ class Int8Layers(FloatLayers):
         # What the rounded weights get wrong on the average token goes into the bias.
         offset = (balanced - rows * scales) @ (inputs.mean / balance)
         offset += 0 if bias is None else as_array(bias)
-        unrounded = graph.Gemm(graph.Gather(tokens, outliers, axis=1), exact[:, outliers].T, offset)
+        # The bias rides on a column of ones, so that one Gemm adds up all three parts.
+        unrounded = graph.Pad(self._columns(tokens, outliers), [0, 0, 0, 1], 1.0)
 
         tokens = graph.Mul(tokens, is_rounded / balance)
         step, zero = self._token_steps(tokens, after_gelu)
@@ -80,7 +81,14 @@ class Int8Layers(FloatLayers):
         product = graph.MatMulIntegerToFloat(
             rounded, rows.T, 1.0, scales[:, 0], zero, domain="com.microsoft"
         )
-        return graph.Add(graph.Mul(product, graph.Unsqueeze(step, [1])), unrounded)
+        product = graph.Mul(product, graph.Unsqueeze(step, [1]))
+        return graph.Gemm(unrounded, np.vstack([exact[:, outliers].T, offset]), product)
+
+    def _columns(self, tokens: str, indices: NDArray) -> str:
+        """Gather would copy the values one call at a time."""
+        graph = self.graph
+        rows = graph.Concat(graph.Shape(tokens, end=1), [1], axis=0)
+        return graph.GatherElements(tokens, graph.Expand(indices, rows), axis=1)
 
     def _token_steps(self, tokens: str, after_gelu: bool) -> tuple[str, np.uint8]:
         """The distance between two levels for each token, and the level that stands for zero."""
