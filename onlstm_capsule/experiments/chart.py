@@ -39,6 +39,8 @@ def _draw_set(name: str, comparison: SetComparison, scores: Any, differences: An
                 differences.hlines(place, *wide, color="grey", label="95% over texts and seeds")
             differences.hlines(place, *gap.interval, color="C0", linewidth=4)
             differences.plot(gap.value, place, "ko")
+    for axes in (scores, differences):
+        axes.locator_params(axis="x", nbins=5)
     differences.axvline(0, color="grey", linestyle=":")
     scores.set_yticks(range(len(arms)), [arm.name for arm in arms])
     scores.set(title=f"Score on {name}", ylim=(len(arms) - 0.5, -0.5))

@@ -1,0 +1,53 @@
+import re
+
+import pytest
+
+from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.configuration.study import load_study
+from onlstm_capsule.files import read_json
+from studies import claims, report
+from tests.support import REAL_DATA, ROOT, needs_real_data
+
+PLANNED = {
+    report.HERE / "evidence" / study / run.path: run
+    for study in report.STUDIES
+    for run in load_study(report.HERE / f"{study}.yaml")
+}
+
+
+@pytest.mark.parametrize(
+    ("paper", "interval", "verdict"),
+    [
+        ((0.80, 0.75), (0.001, 0.02), "holds"),
+        ((0.80, 0.75), (-0.01, 0.06), "within noise"),
+        ((0.80, 0.75), (-0.01, 0.04), "does not hold"),
+        (None, (-0.01, 0.01), "within noise"),
+        (None, (-0.03, -0.01), "does not hold"),
+    ],
+)
+def test_a_verdict_weighs_no_gain_against_the_papers(paper, interval, verdict):
+    assert claims.Claim("", "a", "b", "tweets", paper).verdict(interval) == verdict
+
+
+def test_the_claims_use_every_arm_and_no_other():
+    judged = [*claims.PAPER_CLAIMS, *claims.DATA_CLAIMS, *claims.STOCK_CLAIMS]
+    named = {arm for claim in judged for arm in (claim.better, claim.worse)}
+    assert named | {aim.arm for aim in claims.HEADLINES} == {run.arm for run in PLANNED.values()}
+
+
+def test_committed_evidence_is_of_the_runs_that_the_studies_ask_for():
+    committed = list(report.HERE.glob("evidence/**/metrics.json"))
+    assert committed
+    for path in committed:
+        assert Recipe.model_validate(read_json(path)["recipe"]) == PLANNED[path.parent].recipe
+
+
+@needs_real_data
+def test_the_pages_tables_are_those_that_the_evidence_gives():
+    assert report.updated_page(REAL_DATA) == report.PAGE.read_text(encoding="utf-8")
+
+
+def test_the_manuals_example_is_a_valid_study(tmp_path):
+    page = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8")
+    (tmp_path / "heads.yaml").write_text(re.search("```yaml\n(.*?)```", page, re.DOTALL)[1])
+    assert len(load_study(tmp_path / "heads.yaml")) == 7
