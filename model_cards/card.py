@@ -10,6 +10,7 @@ import yaml
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.model_cards.audits import audit_sections
 
 CARD_FILE = "README.md"
 UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
@@ -113,7 +114,7 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         data.eval_results = _results(metrics["scores"], recipe["data"]["corpus"], corpus)
         run = {"recipe": recipe, "recipe_yaml": yaml.safe_dump(recipe, sort_keys=False)}
         run |= {"corpus": corpus, "earlier": earlier, "licence": data.license}
-        run |= {"test_sets": TEST_SETS}
+        run |= {"test_sets": TEST_SETS, "audits": audit_sections(metrics.get("audits", {}))}
     card = ModelCard.from_template(
         data,
         template_str=Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8"),

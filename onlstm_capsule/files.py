@@ -1,13 +1,28 @@
-"""Writing files so that an interruption leaves nothing that looks complete."""
+"""Finding files, and writing them so that an interruption leaves nothing that looks complete."""
 
 import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TextIO
 
 from onlstm_capsule.errors import InputError
+
+
+def name_matches(path: Path, pattern: str) -> bool:
+    return fnmatchcase(path.name.lower(), pattern.lower())
+
+
+def find_file(folder: Path, pattern: str) -> Path | None:
+    """The file with such a name at any depth, in any letter case. Copies of it do no harm."""
+    paths = sorted(path for path in folder.rglob("*") if name_matches(path, pattern))
+    if len({path.read_bytes() for path in paths}) > 1:
+        raise InputError(
+            f"Several different files match {pattern}: {', '.join(map(str, paths))}. Keep one."
+        )
+    return paths[0] if paths else None
 
 
 def partial_path(path: Path) -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from onlstm_capsule.configuration.schema import DataSettings
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import find_file
 from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, Task
 from onlstm_capsule.training.custom import load_custom
@@ -78,7 +79,9 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
     if data is None and (data := release.hub_dataset) is None:
         raise InputError(f"This recipe needs the {settings.corpus} corpus. {release.where_to_get}")
     folder = Path(data)
-    has_files = folder.is_dir() and any(_find(folder, file) for file in release.sources.values())
+    has_files = folder.is_dir() and any(
+        find_file(folder, file.pattern) for file in release.sources.values()
+    )
     if has_files or not is_dataset(data):
         return _read_release(release, folder, settings)
     if "facebook" in settings.sources:
@@ -98,25 +101,16 @@ def _read_release(release: Release, folder: Path, settings: DataSettings) -> Cor
     training = []
     for source in dict.fromkeys(settings.sources):
         file = release.sources[source]
-        if (path := _find(folder, file)) is None:
+        if (path := find_file(folder, file.pattern)) is None:
             raise InputError(f"{folder} holds no {file.pattern}. {release.where_to_get}")
         training += _read(path, file, release.task)
     tests = {}
     for name, file in release.tests.items() if settings.score_test else ():
-        if path := _find(folder, file):
+        if path := find_file(folder, file.pattern):
             tests[name] = _read(path, file, release.task)
         else:
             logger.warning("%s holds no %s, so that test set is not scored.", folder, file.pattern)
     return Corpus(release.task, training, tests)
-
-
-def _find(folder: Path, file: CorpusFile) -> Path | None:
-    paths = sorted(p for p in folder.rglob("*") if Path(p.name.lower()).match(file.pattern.lower()))
-    if len({path.read_bytes() for path in paths}) > 1:
-        raise InputError(
-            f"Several different files match {file.pattern}: {', '.join(map(str, paths))}. Keep one."
-        )
-    return paths[0] if paths else None
 
 
 def _read(path: Path, file: CorpusFile, task: Task) -> list[Example]:

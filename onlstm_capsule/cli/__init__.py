@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from onlstm_capsule.cli.audit import audit
 from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.compare import compare
 from onlstm_capsule.cli.evaluate import evaluate
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, evaluate, export, serve, card, push, study, compare):
+for command in (train, predict, evaluate, audit, export, serve, card, push, study, compare):
     app.command()(command)
 
 

@@ -1,14 +1,29 @@
-"""Tables on standard output, where a user's text is never read as markup."""
+"""Tables on standard output, where a user's text is never read as markup or as a command."""
+
+import re
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
 
+class _PlainTable(Table):
+    def add_row(self, *cells: Any, **style: Any) -> None:
+        super().add_row(*map(printable, cells), **style)
+
+
 def table(corner: str, *headers: str, title: str | None = None) -> Table:
-    columns = (Column(header, justify="right", overflow="fold") for header in headers)
-    first = Column(corner, overflow="fold")
-    return Table(first, *columns, box=box.SIMPLE_HEAD, title=title, title_justify="left")
+    columns = (Column(printable(header), justify="right", overflow="fold") for header in headers)
+    first = Column(printable(corner), overflow="fold")
+    return _PlainTable(
+        first, *columns, box=box.SIMPLE_HEAD, title=title and printable(title), title_justify="left"
+    )
+
+
+def printable(text: str) -> str:
+    """With control characters but the line break spelt out, since a terminal would obey them."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def show(*tables: Table) -> None:

@@ -28,8 +28,8 @@ class OperatingPoint:
 def operating_point(positive: NDArray, scores: NDArray, threshold: float) -> OperatingPoint:
     flagged = scores >= threshold
     hits = int((flagged & positive).sum())
-    precision, precision_interval = _share(hits, int(flagged.sum()))
-    recall, recall_interval = _share(hits, int(positive.sum()))
+    precision, precision_interval = share_with_interval(hits, int(flagged.sum()))
+    recall, recall_interval = share_with_interval(hits, int(positive.sum()))
     return OperatingPoint(
         threshold, int(flagged.sum()), precision, recall, precision_interval, recall_interval
     )
@@ -70,7 +70,7 @@ def _round_down(cuts: NDArray, index: int) -> float:
     return next((value for value in rounded if abs(value - middle) < (high - low) / 4), high)
 
 
-def _share(part: int, whole: int) -> tuple[float | None, tuple[float, float] | None]:
+def share_with_interval(part: int, whole: int) -> tuple[float | None, tuple[float, float] | None]:
     if whole == 0:
         return None, None
     low, high = binomtest(part, whole).proportion_ci(method="wilson")

@@ -16,7 +16,10 @@ _USUAL_NAMES = {
     "id messaggio",
     "label": "label, labels, class, category, categories, etichetta, etichette, classe, "
     "categoria, categorie, giudizio, esito",
+    "group": "group, groups, target group, identity, gruppo, gruppi, identità",
 }
+# HateCheck's name for the text. It counts only where no column has a usual one.
+_SPARE_TEXT_NAME = "test_case"
 USUAL_NAMES = {role: names.split(", ") for role, names in _USUAL_NAMES.items()}
 
 
@@ -46,7 +49,9 @@ def column_key(name: object) -> str:
 
 
 def usual_columns(keys: Iterable[str], role: str) -> list[str]:
-    return [key for key in keys if re.sub(r"[\s_-]+", " ", key) in USUAL_NAMES[role]]
+    keys = list(keys)
+    usual = [key for key in keys if re.sub(r"[\s_-]+", " ", key) in USUAL_NAMES[role]]
+    return usual or [key for key in keys if (role, key) == ("text", _SPARE_TEXT_NAME)]
 
 
 def header_rank(cells: Sequence[object], options: ReadOptions) -> int:
