@@ -1,6 +1,6 @@
 """The keys of a recipe, their types and their limits."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -28,6 +28,9 @@ TABLE_KEYS = (
     "multi_label",
     "neutral_label",
 )
+
+HeldOutSet = Literal["later", "longer", "news", "topic", "facebook"]
+_HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
 Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]
@@ -67,6 +70,7 @@ class DataSettings(Section):
     fold: Count | Literal["all"] = 1
     split_seed: Annotated[Whole, Field(lt=2**32)] = 0
     group_repeats: bool = True
+    hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
     max_train_rows: Count | None = None
     score_test: bool = True
     text_column: Name | None = None
@@ -83,6 +87,11 @@ class DataSettings(Section):
             raise ValueError(f"fold must be 1 to {self.folds} or all, got {self.fold}")
         if self.corpus != "haspeede2" and self.sources != ["tweets"]:
             raise ValueError(f"only the haspeede2 corpus has other sources, got {self.sources}")
+        for name in self.hold_out or ():
+            if name not in _HELD_OUT_SETS.get(self.corpus, ()):
+                raise ValueError(f"the {self.corpus} corpus has no set {name} to hold out")
+            if name in self.sources:
+                raise ValueError(f"{name} cannot be in both sources and hold_out")
         given = [key for key in TABLE_KEYS if getattr(self, key) is not None]
         if self.corpus != "custom" and given:
             raise ValueError(f"{given[0]} applies only to the custom corpus")

@@ -11,6 +11,7 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.audits import audit_sections
+from onlstm_capsule.model_cards.evidence import HELD_OUT
 
 CARD_FILE = "README.md"
 UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
@@ -167,6 +168,6 @@ def _results(scores: Mapping[str, Any], key: str, corpus: CorpusFacts) -> list[E
             metric_value=round(report["score"], 4),
         )
         for name, report in scores.items()
-        if name != "validation"
+        if name != "validation" and not name.startswith(HELD_OUT)
     ]
     return results or None

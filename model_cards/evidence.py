@@ -14,6 +14,8 @@ from onlstm_capsule.files import read_json, replacing, replacing_path
 from onlstm_capsule.tables.cells import cell_text, csv_cell
 
 METRICS_FILE = "metrics.json"
+# Begins the name of a scored set that was taken from the training data.
+HELD_OUT = "held-out-"
 
 
 def write_predictions(folder: Path, name: str, labels_by_id: Iterable[tuple[str, str]]) -> None:

@@ -11,6 +11,7 @@ from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, Task
 from onlstm_capsule.training.custom import load_custom
 from onlstm_capsule.training.examples import Corpus, Example, to_examples
+from onlstm_capsule.training.held_out import hold_out
 from onlstm_capsule.training.hub_datasets import is_dataset, read_dataset
 from onlstm_capsule.training.sample import load_sample
 
@@ -84,6 +85,8 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
     )
     if has_files or not is_dataset(data):
         return _read_release(release, folder, settings)
+    if settings.hold_out:
+        raise InputError(f"data.hold_out needs the organisers' files. {release.where_to_get}")
     if "facebook" in settings.sources:
         raise InputError(
             f"This recipe needs the Facebook comments, which the dataset {data} lacks. "
@@ -98,19 +101,25 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
 def _read_release(release: Release, folder: Path, settings: DataSettings) -> Corpus:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. {release.where_to_get}")
-    training = []
-    for source in dict.fromkeys(settings.sources):
+
+    def read_source(source: str) -> list[Example]:
         file = release.sources[source]
         if (path := find_file(folder, file.pattern)) is None:
             raise InputError(f"{folder} holds no {file.pattern}. {release.where_to_get}")
-        training += _read(path, file, release.task)
+        return _read(path, file, release.task)
+
+    training = [row for source in dict.fromkeys(settings.sources) for row in read_source(source)]
     tests = {}
     for name, file in release.tests.items() if settings.score_test else ():
         if path := find_file(folder, file.pattern):
             tests[name] = _read(path, file, release.task)
         else:
             logger.warning("%s holds no %s, so that test set is not scored.", folder, file.pattern)
-    return Corpus(release.task, training, tests)
+    corpus = Corpus(release.task, training, tests)
+    if not settings.hold_out:
+        return corpus
+    facebook = read_source("facebook") if "facebook" in settings.hold_out else []
+    return hold_out(corpus, settings.corpus, settings.hold_out, facebook)
 
 
 def _read(path: Path, file: CorpusFile, task: Task) -> list[Example]:

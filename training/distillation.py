@@ -23,7 +23,7 @@ from onlstm_capsule.training.examples import Example
 logger = logging.getLogger(__name__)
 
 SAVED_LOGITS = "teacher.npy"
-_SPLIT_KEYS = ("sources", "folds", "fold", "split_seed", "group_repeats")
+_SPLIT_KEYS = ("sources", "folds", "fold", "split_seed", "group_repeats", "hold_out")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def load_teacher(name: str, recipe: Recipe, task: Task) -> Classifier:
         )
     if metrics := read_metrics(Path(name)):
         theirs, ours = metrics["recipe"]["data"], recipe.data.model_dump(mode="json")
-        if changed := [key for key in _SPLIT_KEYS if theirs[key] != ours[key]]:
+        if changed := [key for key in _SPLIT_KEYS if theirs.get(key) != ours[key]]:
             logger.warning(
                 "The teacher had another data.%s, so it may have learnt the validation rows.",
                 changed[0],
