@@ -11,7 +11,7 @@ from onlstm_capsule.training.examples import Corpus, Example
 from onlstm_capsule.training.tokenizer import HANDLE_PATTERN, LINK_PATTERN
 
 # HaSpeeDe 2 numbers the tweets of its second collection from here.
-FIRST_LATER_ID = 6928
+FIRST_LATER_ID = 6929
 _LONGER_SHARE = 0.2
 _NEWS = re.compile(r'\bvia @user|: ?["“«].*URL|URL.*\bdi @user', re.IGNORECASE)
 _TOPICS = {

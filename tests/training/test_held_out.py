@@ -17,13 +17,13 @@ TEXTS = {
     "3": 'Il sindaco: "Apriamo il parco" https://example.org/parco',
     "4": "Apre il museo via @giornale",
     "5": "@amico apre il museo, via!",
-    "6928": "Buonasera",
+    "6929": "Buonasera",
 }
 
 
 @pytest.mark.parametrize(
     ("name", "held", "repeats"),
-    [("topic", "1", ""), ("news", "3 4", "5"), ("later", "6928", ""), ("longer", "3", "")],
+    [("topic", "1", ""), ("news", "3 4", "5"), ("later", "6929", ""), ("longer", "3", "")],
 )
 def test_a_held_out_set_leaves_training_with_its_repeats(name, held, repeats):
     rows = [Example(row_id, text, 0, repeat_group(text)) for row_id, text in TEXTS.items()]
@@ -61,5 +61,5 @@ def test_the_later_tweets_are_the_collection_that_ends_the_file():
     changes = ["data.hold_out=[later, facebook]", "data.score_test=false"]
     corpus = load_corpus(load_recipe("haspeede2", changes).data, REAL_DATA)
     whole = load_corpus(load_recipe("haspeede2").data, REAL_DATA).training
-    assert corpus.tests["held-out-later"] == whole[-2850:]
+    assert corpus.tests["held-out-later"] == whole[-2849:]
     assert len(corpus.tests["held-out-facebook"]) == 3000
