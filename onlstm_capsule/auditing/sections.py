@@ -1,6 +1,6 @@
 """An audit as titled tables, which the terminal, the page and the card each draw in their way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 
 from onlstm_capsule.auditing.audit import Audit, Part
@@ -43,7 +43,7 @@ class Section:
     title: str
     note: str
     header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
 
 
 def sections(audit: Audit) -> Iterator[Section]:
