@@ -15,6 +15,7 @@ def _refuse_boolean(value: Any) -> Any:
 Number = Annotated[float, BeforeValidator(_refuse_boolean), Field(ge=0, allow_inf_nan=False)]
 Rate = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(lt=1)]
+Part = Annotated[Rate, Field(le=1)]
 Whole = Annotated[int, Field(strict=True, ge=0)]
 Count = Annotated[int, Field(strict=True, gt=0)]
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
@@ -32,6 +33,7 @@ TABLE_KEYS = (
 HeldOutSet = Literal["later", "longer", "news", "topic", "facebook"]
 _HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
+CopyKind = Literal["plain", "swapped"]
 Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -71,6 +73,7 @@ class DataSettings(Section):
     split_seed: Annotated[Whole, Field(lt=2**32)] = 0
     group_repeats: bool = True
     hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
+    copies: Annotated[dict[CopyKind, Part], Field(min_length=1)] | None = None
     max_train_rows: Count | None = None
     score_test: bool = True
     text_column: Name | None = None
@@ -108,6 +111,8 @@ class TrainingSettings(Section):
     batch_size: Count = 16
     gradient_accumulation_steps: Count = 1
     learning_rate: Rate = 3e-5
+    head_learning_rate: Rate | None = None
+    layer_decay: Part | None = None
     schedule: Literal["linear", "cosine", "constant"] = "linear"
     warmup_share: Share = 0.1
     weight_decay: Number = 0.01

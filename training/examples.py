@@ -12,7 +12,7 @@ from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tasks import Gold, Task
 from onlstm_capsule.training.tokenizer import HANDLE_PATTERN, LINK_PATTERN
 
-_HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
+HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:
 
 def repeat_group(text: str) -> str:
     """What is left of a text without its handles, links, punctuation and letter case."""
-    return " ".join(re.findall(r"\w+", _HANDLES_AND_LINKS.sub(" ", text).casefold())) or text
+    return " ".join(re.findall(r"\w+", HANDLES_AND_LINKS.sub(" ", text).casefold())) or text
 
 
 def to_examples(rows: Iterable[Row], task: Task, id_prefix: str = "") -> list[Example]:

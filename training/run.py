@@ -15,6 +15,7 @@ from onlstm_capsule.model_cards.evidence import METRICS_FILE, describe_software
 from onlstm_capsule.scoring import plots
 from onlstm_capsule.training import output as outputs
 from onlstm_capsule.training.class_weights import resolve_weights
+from onlstm_capsule.training.copies import with_copies
 from onlstm_capsule.training.corpora import load_corpus
 from onlstm_capsule.training.distillation import (
     Lessons,
@@ -84,7 +85,7 @@ class _Run:
     def train_fold(
         self, fold: int, training: list[Example], validation: list[Example], folder: Path
     ) -> None:
-        state = self._fit(fold, training, validation, folder)
+        state = self._fit(fold, with_copies(training, self.recipe.data), validation, folder)
         if self.is_main:
             curve = learning_curve(state.log_history)
             best_epoch = max(curve, key=lambda epoch: epoch["validation_score"])["epoch"]

@@ -20,6 +20,7 @@ from onlstm_capsule.training.class_weights import resolve_weights, weighted_loss
 from onlstm_capsule.training.distillation import Lessons, distillation_loss
 from onlstm_capsule.training.examples import Example
 from onlstm_capsule.training.hardware import choose_precision
+from onlstm_capsule.training.learning_rates import spread_rates
 
 # CPU kernels are built and cached for each shape, which costs time and memory.
 PAD_TO_MULTIPLE_OF = 8
@@ -96,6 +97,11 @@ class FoldTrainer(Trainer):
         self.remove_callback(PrinterCallback)
         # The stock classifier takes **kwargs, so Trainer would not average accumulated gradients.
         self.model_accepts_loss_kwargs = False
+
+    def create_optimizer(self, model: Any = None) -> Any:
+        if self.optimizer is None:
+            spread_rates(super().create_optimizer(model), self.model, self.settings)
+        return self.optimizer
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, **kwargs: Any

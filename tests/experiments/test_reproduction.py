@@ -51,3 +51,11 @@ def test_the_manuals_example_is_a_valid_study(tmp_path):
     page = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8")
     (tmp_path / "heads.yaml").write_text(re.search("```yaml\n(.*?)```", page, re.DOTALL)[1])
     assert len(load_study(tmp_path / "heads.yaml")) == 7
+
+
+def test_improvements_are_chosen_without_the_test_sets():
+    (data,) = {
+        (run.recipe.data.score_test, *run.recipe.data.hold_out)
+        for run in load_study(report.HERE / "improvements.yaml")
+    }
+    assert data == (False, "news", "topic", "facebook")

@@ -1,0 +1,65 @@
+"""Reworded copies of training texts, which keep their labels."""
+
+import math
+import random
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from onlstm_capsule.configuration.schema import CopyKind, DataSettings
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.training.examples import HANDLES_AND_LINKS, Example
+
+_FEWEST_WORDS = 3
+# The first list takes "gli" and the second "i", so a swap within one keeps the grammar.
+_GROUPS = (
+    ("immigrati", "islamici", "stranieri", "africani", "arabi", "ebrei", "albanesi", "slavi"),
+    ("migranti", "musulmani", "profughi", "rifugiati", "rom", "nomadi", "marocchini", "cinesi"),
+)
+# Plural articles and adjectives end in i. This leaves out hashtags, and the singular "campo rom".
+_GROUP_WORD = re.compile(rf"(?<=i )(?:{'|'.join(map('|'.join, _GROUPS))})\b", re.IGNORECASE)
+
+
+def plain(text: str, generator: random.Random) -> str:
+    """In lower case, without handles, links or closing hashtags. Other hashtags become words."""
+    words = HANDLES_AND_LINKS.sub(" ", text).lower().split()
+    while words and words[-1].startswith("#"):
+        words.pop()
+    return re.sub(r"#(?=\w)", "", " ".join(words)) if len(words) >= _FEWEST_WORDS else text
+
+
+def swapped(text: str, generator: random.Random) -> str:
+    """With another group, of origin or religion, in place of each one that it names."""
+    others: dict[str, str] = {}
+    for words in _GROUPS:
+        ring = generator.sample(words, len(words))
+        others |= dict(zip(ring, [*ring[1:], ring[0]], strict=True))
+
+    def swap(match: re.Match[str]) -> str:
+        word = match[0]
+        other = others.get(word.lower(), word)
+        return other.upper() if word.isupper() else other.title() if word.istitle() else other
+
+    return _GROUP_WORD.sub(swap, text)
+
+
+_REWORDINGS: dict[CopyKind, Callable[[str, random.Random], str]] = {
+    "plain": plain,
+    "swapped": swapped,
+}
+
+
+def with_copies(training: Sequence[Example], settings: DataSettings) -> list[Example]:
+    """`training` and its copies. Call it after the split, so that no validation text is copied."""
+    examples = list(training)
+    for kind, share in sorted((settings.copies or {}).items()):
+        generator = random.Random(settings.split_seed)
+        changed = [
+            replace(example, text=text)
+            for example in training
+            if (text := _REWORDINGS[kind](example.text, generator)) != example.text
+        ]
+        if not changed:
+            raise InputError(f"data.copies: no training text has a {kind} copy that differs.")
+        examples += generator.sample(changed, math.ceil(share * len(changed)))
+    return examples
