@@ -74,6 +74,7 @@ class DataSettings(Section):
     group_repeats: bool = True
     hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
     copies: Annotated[dict[CopyKind, Part], Field(min_length=1)] | None = None
+    templates: bool | None = None
     max_train_rows: Count | None = None
     score_test: bool = True
     text_column: Name | None = None
@@ -90,6 +91,8 @@ class DataSettings(Section):
             raise ValueError(f"fold must be 1 to {self.folds} or all, got {self.fold}")
         if self.corpus != "haspeede2" and self.sources != ["tweets"]:
             raise ValueError(f"only the haspeede2 corpus has other sources, got {self.sources}")
+        if self.corpus != "ami" and self.templates:
+            raise ValueError("only the ami corpus has templates")
         for name in self.hold_out or ():
             if name not in _HELD_OUT_SETS.get(self.corpus, ()):
                 raise ValueError(f"the {self.corpus} corpus has no set {name} to hold out")

@@ -18,7 +18,7 @@ from onlstm_capsule.cli import main
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.exporting.export import export
 from onlstm_capsule.training.run import train
-from tests.support import BACKBONE, tiny_changes, tiny_tokenizer, write_corpora
+from tests.support import BACKBONE, tiny_changes, tiny_tokenizer, write_corpora, write_csv
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -62,6 +62,21 @@ def exported(tmp_path_factory, trained):
     for name, folder in folders.items():
         export(trained[name], folder)
     return folders
+
+
+@pytest.fixture
+def templates(tmp_path, corpora):
+    folder = tmp_path / "ami"
+    folder.mkdir()
+    (folder / "AMI2020_training_identityterms.txt").write_text("zia\nmia nonna\n")
+    rows = [
+        (f"{term} {cue} {cue} {end}", label)
+        for term in ("zia", "mia nonna")
+        for end in ("casa", "strada", "treno", "mare", "pane", "libro")
+        for label, cue in enumerate(("sole", "pioggia"))
+    ]
+    rows = [("id", "text", "misogynous"), *((i, *row) for i, row in enumerate(rows))]
+    return write_csv(folder / "AMI2020_training_synt.tsv", rows, delimiter="\t")
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from onlstm_capsule.training.examples import Corpus, Example, to_examples
 from onlstm_capsule.training.held_out import hold_out
 from onlstm_capsule.training.hub_datasets import is_dataset, read_dataset
 from onlstm_capsule.training.sample import load_sample
+from onlstm_capsule.training.templates import read_templates
 
 logger = logging.getLogger(__name__)
 
@@ -85,8 +86,9 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
     )
     if has_files or not is_dataset(data):
         return _read_release(release, folder, settings)
-    if settings.hold_out:
-        raise InputError(f"data.hold_out needs the organisers' files. {release.where_to_get}")
+    if settings.hold_out or settings.templates:
+        key = "hold_out" if settings.hold_out else "templates"
+        raise InputError(f"data.{key} needs the organisers' files. {release.where_to_get}")
     if "facebook" in settings.sources:
         raise InputError(
             f"This recipe needs the Facebook comments, which the dataset {data} lacks. "
@@ -115,7 +117,8 @@ def _read_release(release: Release, folder: Path, settings: DataSettings) -> Cor
             tests[name] = _read(path, file, release.task)
         else:
             logger.warning("%s holds no %s, so that test set is not scored.", folder, file.pattern)
-    corpus = Corpus(release.task, training, tests)
+    templates = read_templates(folder) if settings.templates else []
+    corpus = Corpus(release.task, training, tests, templates)
     if not settings.hold_out:
         return corpus
     facebook = read_source("facebook") if "facebook" in settings.hold_out else []

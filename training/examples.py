@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +31,12 @@ class Example:
 
 @dataclass(frozen=True)
 class Corpus:
+    """`templates` join the training rows of every fold, and never validate."""
+
     task: Task
     training: list[Example]
     tests: dict[str, list[Example]]
+    templates: list[Example] = field(default_factory=list)
 
 
 def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def hold_out(
     # A repeat left in training would give its answer away.
     taken = {example.group for rows in sets.values() for example in rows}
     training = [example for example in corpus.training if example.group not in taken]
-    return Corpus(corpus.task, training, sets | corpus.tests)
+    return replace(corpus, training=training, tests=sets | corpus.tests)
 
 
 def _without_addresses(text: str) -> str:

@@ -85,7 +85,8 @@ class _Run:
     def train_fold(
         self, fold: int, training: list[Example], validation: list[Example], folder: Path
     ) -> None:
-        state = self._fit(fold, with_copies(training, self.recipe.data), validation, folder)
+        learnt = with_copies(training, self.recipe.data) + self.corpus.templates
+        state = self._fit(fold, learnt, validation, folder)
         if self.is_main:
             curve = learning_curve(state.log_history)
             best_epoch = max(curve, key=lambda epoch: epoch["validation_score"])["epoch"]

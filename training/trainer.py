@@ -21,10 +21,12 @@ from onlstm_capsule.training.distillation import Lessons, distillation_loss
 from onlstm_capsule.training.examples import Example
 from onlstm_capsule.training.hardware import choose_precision
 from onlstm_capsule.training.learning_rates import spread_rates
+from onlstm_capsule.training.templates import Template, merge_misogyny
 
 # CPU kernels are built and cached for each shape, which costs time and memory.
 PAD_TO_MULTIPLE_OF = 8
 TEACHER_COLUMN = "teacher_logits"
+TEMPLATE_COLUMN = "is_template"
 
 
 def build_arguments(settings: TrainingSettings, checkpoints: Path) -> TrainingArguments:
@@ -81,6 +83,8 @@ class FoldTrainer(Trainer):
         learning = _encode(lessons.examples if lessons else training, tokenizer)
         if lessons:
             learning = learning.add_column(TEACHER_COLUMN, lessons.logits.tolist())
+        elif any(is_template := [isinstance(example, Template) for example in training]):
+            learning = learning.add_column(TEMPLATE_COLUMN, is_template)
         validating = _encode(validation, tokenizer)
         super().__init__(
             model=model,
@@ -93,7 +97,8 @@ class FoldTrainer(Trainer):
             callbacks=[Stopwatch(), Progress(), MidEpochCheckpoints(settings.checkpoint_steps)],
         )
         self.settings, self.task, self.lessons = settings, task, lessons
-        self.class_weights = resolve_weights(settings.class_weights, task, training)
+        fully_labelled = [example for example in training if not isinstance(example, Template)]
+        self.class_weights = resolve_weights(settings.class_weights, task, fully_labelled)
         self.remove_callback(PrinterCallback)
         # The stock classifier takes **kwargs, so Trainer would not average accumulated gradients.
         self.model_accepts_loss_kwargs = False
@@ -107,10 +112,14 @@ class FoldTrainer(Trainer):
         self, model: Any, inputs: Any, return_outputs: bool = False, **kwargs: Any
     ) -> Any:
         labels, teacher = inputs["labels"], inputs.pop(TEACHER_COLUMN, None)
+        is_template = inputs.pop(TEMPLATE_COLUMN, None)
         loss, outputs = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
         if self.lessons and teacher is not None:
             temperature = self.lessons.temperature
             loss = distillation_loss(outputs.logits, teacher, temperature, self.task.multi_label)
+        elif is_template is not None:
+            weights = self.class_weights or [1.0] * len(self.task.labels)
+            loss = weighted_loss(merge_misogyny(outputs.logits, is_template), labels, weights)
         elif self.class_weights is not None:
             loss = weighted_loss(outputs.logits, labels, self.class_weights)
         return (loss, outputs) if return_outputs else loss
@@ -118,8 +127,9 @@ class FoldTrainer(Trainer):
     def _set_signature_columns_if_needed(self) -> None:
         # The Trainer drops each column that the model's forward does not name.
         super()._set_signature_columns_if_needed()
-        if TEACHER_COLUMN not in self._signature_columns:
-            self._signature_columns.append(TEACHER_COLUMN)
+        for column in (TEACHER_COLUMN, TEMPLATE_COLUMN):
+            if column not in self._signature_columns:
+                self._signature_columns.append(column)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> EpochSampler:
         return EpochSampler(

@@ -29,18 +29,3 @@ def own_rows():
         (HARMLESS, "not_hate", ""),
         (HARMFUL, "hate", ""),
     ]
-
-
-@pytest.fixture
-def templates(tmp_path, corpora):
-    folder = tmp_path / "ami"
-    folder.mkdir()
-    (folder / "AMI2020_training_identityterms.txt").write_text("zia\nmia nonna\n")
-    rows = [
-        (f"{term} {cue} {cue} {end}", label)
-        for term in ("zia", "mia nonna")
-        for end in ("casa", "strada", "treno", "mare", "pane", "libro")
-        for label, cue in enumerate(("sole", "pioggia"))
-    ]
-    rows = [("id", "text", "misogynous"), *((i, *row) for i, row in enumerate(rows))]
-    return write_csv(folder / "AMI2020_training_synt.tsv", rows, delimiter="\t")

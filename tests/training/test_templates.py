@@ -1,0 +1,87 @@
+import shutil
+
+import pytest
+import torch
+
+from onlstm_capsule.auditing.audit import audit
+from onlstm_capsule.auditing.cases import read_cases
+from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.training import trainer
+from onlstm_capsule.training.class_weights import weighted_loss
+from onlstm_capsule.training.corpora import load_corpus
+from onlstm_capsule.training.output import run_identity
+from onlstm_capsule.training.run import train
+from onlstm_capsule.training.templates import merge_misogyny, read_templates
+from tests.support import REAL_DATA, needs_real_data
+
+ON = "data.templates=true"
+
+
+@pytest.fixture
+def data(templates, corpora):
+    return shutil.copytree(corpora, templates.parent, dirs_exist_ok=True)
+
+
+def test_a_misogynous_template_teaches_nothing_about_aggressiveness():
+    logits = torch.tensor([[0.5, 0.2, 0.3]] * 3).log().requires_grad_()
+    merged = merge_misogyny(logits, torch.tensor([True, True, False]))
+    loss = weighted_loss(merged, torch.tensor([1, 0, 1]), [1, 1, 1])
+    assert loss.item() == pytest.approx(-torch.tensor([0.5, 0.5, 0.2]).log().mean().item())
+    loss.backward()
+    expected = [[0.5, -0.2, -0.3], [-0.5, 0.2, 0.3], [0.5, -0.8, 0.3]]
+    torch.testing.assert_close(3 * logits.grad, torch.tensor(expected))
+
+
+def test_training_and_the_audit_share_out_the_sentences(templates):
+    learnt = {example.text: example.label for example in read_templates(templates.parent)}
+    audited = {row.text for row in read_cases(templates).rows}
+    assert audited.isdisjoint(learnt)
+    assert len(audited) + len(learnt) == 24
+    assert learnt == {text: int("pioggia" in text) for text in learnt}
+
+
+@needs_real_data
+def test_no_real_template_that_is_learnt_repeats_a_scored_text():
+    corpus = load_corpus(load_recipe("ami", [ON, "data.hold_out=[longer]"]).data, REAL_DATA)
+    scored = {row.group for rows in (corpus.training, *corpus.tests.values()) for row in rows}
+    assert len(corpus.templates) == 2014 - 988
+    assert scored.isdisjoint(row.group for row in corpus.templates)
+
+
+def test_a_run_learns_them_and_validates_as_without(
+    tiny_recipe, trained, templates, data, tmp_path, monkeypatch
+):
+    marked = []
+
+    def watched(logits, is_template):
+        marked.extend(is_template.tolist())
+        return merge_misogyny(logits, is_template)
+
+    monkeypatch.setattr(trainer, "merge_misogyny", watched)
+    train(tiny_recipe("ami", ON, "training.epochs=8"), run := tmp_path / "run", data)
+    assert sum(marked) == 8 * len(read_templates(data))
+    with_them, without = (
+        (folder / "predictions-validation.tsv").read_text().split()[::2]
+        for folder in (run, trained["ami"])
+    )
+    assert with_them == without
+    assert audit(Classifier.load(run), read_cases(templates)).mean_aucs.subgroup > 0.9
+    assert "half of the corpus's template sentences" in (run / "README.md").read_text()
+
+
+def test_a_run_cannot_resume_on_other_templates(templates, data):
+    recipe = load_recipe("ami", [ON])
+    before = run_identity(recipe, load_corpus(recipe.data, data), 1)
+    templates.write_text(templates.read_text().replace("sole sole", "sole"))
+    assert run_identity(recipe, load_corpus(recipe.data, data), 1) != before
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [("haspeede2", "only the ami corpus"), ("ami", "holds no AMI2020_training_synt")],
+)
+def test_templates_that_are_not_there_are_refused(corpora, recipe, message):
+    with pytest.raises(InputError, match=message):
+        load_corpus(load_recipe(recipe, [ON]).data, corpora)
