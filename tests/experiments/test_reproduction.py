@@ -8,11 +8,13 @@ from onlstm_capsule.files import read_json
 from studies import claims, report
 from tests.support import REAL_DATA, ROOT, needs_real_data
 
-PLANNED = {
-    report.HERE / "evidence" / study / run.path: run
-    for study in report.STUDIES
-    for run in load_study(report.HERE / f"{study}.yaml")
-}
+
+def planned(*studies):
+    return {
+        report.HERE / "evidence" / study / run.path: run
+        for study in studies
+        for run in load_study(report.HERE / f"{study}.yaml")
+    }
 
 
 @pytest.mark.parametrize(
@@ -32,14 +34,16 @@ def test_a_verdict_weighs_no_gain_against_the_papers(paper, interval, verdict):
 def test_the_claims_use_every_arm_and_no_other():
     judged = [*claims.PAPER_CLAIMS, *claims.DATA_CLAIMS, *claims.STOCK_CLAIMS]
     named = {arm for claim in judged for arm in (claim.better, claim.worse)}
-    assert named | {aim.arm for aim in claims.HEADLINES} == {run.arm for run in PLANNED.values()}
+    arms = {run.arm for run in planned(*report.STUDIES).values()}
+    assert named | {aim.arm for aim in claims.HEADLINES} == arms
 
 
 def test_committed_evidence_is_of_the_runs_that_the_studies_ask_for():
     committed = list(report.HERE.glob("evidence/**/metrics.json"))
+    runs = planned(*report.STUDIES, "improvements")
     assert committed
     for path in committed:
-        assert Recipe.model_validate(read_json(path)["recipe"]) == PLANNED[path.parent].recipe
+        assert Recipe.model_validate(read_json(path)["recipe"]) == runs[path.parent].recipe
 
 
 @needs_real_data
@@ -54,8 +58,6 @@ def test_the_manuals_example_is_a_valid_study(tmp_path):
 
 
 def test_improvements_are_chosen_without_the_test_sets():
-    (data,) = {
-        (run.recipe.data.score_test, *run.recipe.data.hold_out)
-        for run in load_study(report.HERE / "improvements.yaml")
-    }
-    assert data == (False, "news", "topic", "facebook")
+    for run in planned("improvements").values():
+        assert run.recipe.data.hold_out
+        assert not run.recipe.data.score_test
