@@ -4,8 +4,9 @@ python -m studies.report --data corpora
 """
 
 import argparse
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from onlstm_capsule.configuration.study import load_study
@@ -14,12 +15,14 @@ from onlstm_capsule.experiments.comparison import SeedNoise, arm_result, differe
 from onlstm_capsule.model_cards.evidence import METRICS_FILE
 from onlstm_capsule.tasks import MISOGYNY
 from studies import claims
-from studies.markdown import NOT_RUN, Cells, span, table, with_tables
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "reproduction.md"
 STUDIES = ("headline", "ablations")
 SETS = {"validation": "Validation", "tweets": "Tweets", "news": "Headlines", "ami": "AMI test"}
+NOT_RUN = "not run"
+
+Cells = Sequence[str]
 
 
 class Tables:
@@ -36,12 +39,12 @@ class Tables:
     def render(self) -> dict[str, str]:
         judged = "Set", "Paper", "Ours", "Difference", "Texts", "Texts and seeds", "Verdict"
         return {
-            "headline": table(("Set", "Paper", "Ours", "95% interval", "Aim"), self._headline()),
-            "paper": table(("Table", *judged), map(self._judge, claims.PAPER_CLAIMS)),
-            "data": table(("Claim", *judged), map(self._judge, claims.DATA_CLAIMS)),
-            "stock": table(("Claim", *judged), map(self._judge, claims.STOCK_CLAIMS)),
-            "noise": table(("Set", "Standard deviation", "Degrees of freedom"), self._noises()),
-            "runs": table(("Arm", "Seed", *SETS.values(), "Epoch kept", "CPU"), self._runs()),
+            "headline": _table(("Set", "Paper", "Ours", "95% interval", "Aim"), self._headline()),
+            "paper": _table(("Table", *judged), map(self._judge, claims.PAPER_CLAIMS)),
+            "data": _table(("Claim", *judged), map(self._judge, claims.DATA_CLAIMS)),
+            "stock": _table(("Claim", *judged), map(self._judge, claims.STOCK_CLAIMS)),
+            "noise": _table(("Set", "Standard deviation", "Degrees of freedom"), self._noises()),
+            "runs": _table(("Arm", "Seed", *SETS.values(), "Epoch kept", "CPU"), self._runs()),
         }
 
     def _noise(self, set_name: str) -> SeedNoise | None:
@@ -65,7 +68,7 @@ class Tables:
             ours = arm_result(self.arms[aim.arm], aim.scored_on)
             outcome = "met" if abs(ours.score - aim.paper) <= aim.tolerance else "**missed**"
             aimed = f"within {aim.tolerance}: {outcome}"
-            yield *known, f"{ours.score:.4f}", span(ours.interval), aimed
+            yield *known, f"{ours.score:.4f}", _span(ours.interval), aimed
 
     def _judge(self, claim: claims.Claim) -> Cells:
         name = claim.scored_on
@@ -75,10 +78,10 @@ class Tables:
         better, worse = self.arms[claim.better], self.arms[claim.worse]
         ours = " vs ".join(f"{arm_result(arm, name).score:.3f}" for arm in (better, worse))
         gap = difference(better, worse, name, self._noise(name))
-        measured = *known, ours, f"{gap.value:+.3f}", span(gap.interval, "+")
+        measured = *known, ours, f"{gap.value:+.3f}", _span(gap.interval, "+")
         if (wide := gap.interval_with_seeds) is None:
             return *measured, "", "needs more seeds"
-        return *measured, span(wide, "+"), f"**{claim.verdict(wide)}**"
+        return *measured, _span(wide, "+"), f"**{claim.verdict(wide)}**"
 
     def _runs(self) -> Iterator[Cells]:
         for name, planned in self.planned.items():
@@ -98,8 +101,25 @@ class Tables:
                 yield f"`{name}`", f"{missing} {NOT_RUN}", *[""] * (len(SETS) + 2)
 
 
+def _span(interval: tuple[float, float], sign: str = "") -> str:
+    return " to ".join(f"{end:{sign}.3f}" for end in interval)
+
+
+def _table(header: Cells, rows: Iterable[Cells]) -> str:
+    """A column with nothing in it is left out."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    lines = ["| " + " | ".join(cells) + " |" for cells in zip(*columns, strict=True)]
+    return "\n".join([lines[0], "|---" * len(columns) + "|", *lines[1:]])
+
+
 def updated_page(data: Path, evidence: Path = HERE / "evidence") -> str:
-    return with_tables(PAGE, Tables(evidence, data).render())
+    tables = Tables(evidence, data).render()
+    return re.sub(
+        r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)",
+        lambda found: f"{found[1]}{tables[found[2]]}\n{found[3]}",
+        PAGE.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
 
 
 if __name__ == "__main__":
