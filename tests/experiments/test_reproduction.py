@@ -58,6 +58,8 @@ def test_the_manuals_example_is_a_valid_study(tmp_path):
 
 
 def test_improvements_are_chosen_without_the_test_sets():
-    for run in planned("improvements").values():
-        assert run.recipe.data.hold_out
-        assert not run.recipe.data.score_test
+    settings = [run.recipe.data for run in planned("improvements").values()]
+    assert {(data.corpus, data.score_test, *data.hold_out) for data in settings} == {
+        ("haspeede2", False, "news", "topic", "facebook"),
+        ("ami", False, "longer"),
+    }
