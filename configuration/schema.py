@@ -33,7 +33,7 @@ TABLE_KEYS = (
 HeldOutSet = Literal["later", "longer", "news", "topic", "facebook"]
 _HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
-CopyKind = Literal["plain", "swapped"]
+CopyKind = Literal["plain", "swapped", "quoted", "negated"]
 Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -93,6 +93,9 @@ class DataSettings(Section):
             raise ValueError(f"only the haspeede2 corpus has other sources, got {self.sources}")
         if self.corpus != "ami" and self.templates:
             raise ValueError("only the ami corpus has templates")
+        for kind in ("quoted", "negated"):
+            if kind in (self.copies or {}) and self.corpus not in ("haspeede2", "ami"):
+                raise ValueError(f"{kind} copies change labels, so they need haspeede2 or ami")
         for name in self.hold_out or ():
             if name not in _HELD_OUT_SETS.get(self.corpus, ()):
                 raise ValueError(f"the {self.corpus} corpus has no set {name} to hold out")

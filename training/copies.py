@@ -1,4 +1,4 @@
-"""Reworded copies of training texts, which keep their labels."""
+"""Reworded copies of training texts."""
 
 import math
 import random
@@ -9,6 +9,7 @@ from dataclasses import replace
 from onlstm_capsule.configuration.schema import CopyKind, DataSettings
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.training.examples import HANDLES_AND_LINKS, Example
+from onlstm_capsule.training.frames import negated, quoted
 
 _FEWEST_WORDS = 3
 # The first list takes "gli" and the second "i", so a swap within one keeps the grammar.
@@ -43,9 +44,11 @@ def swapped(text: str, generator: random.Random) -> str:
     return _GROUP_WORD.sub(swap, text)
 
 
-_REWORDINGS: dict[CopyKind, Callable[[str, random.Random], str]] = {
-    "plain": plain,
-    "swapped": swapped,
+_RULES: dict[CopyKind, Callable[[Example, random.Random], Example]] = {
+    "plain": lambda example, generator: replace(example, text=plain(example.text, generator)),
+    "swapped": lambda example, generator: replace(example, text=swapped(example.text, generator)),
+    "quoted": quoted,
+    "negated": negated,
 }
 
 
@@ -55,9 +58,7 @@ def with_copies(training: Sequence[Example], settings: DataSettings) -> list[Exa
     for kind, share in sorted((settings.copies or {}).items()):
         generator = random.Random(settings.split_seed)
         changed = [
-            replace(example, text=text)
-            for example in training
-            if (text := _REWORDINGS[kind](example.text, generator)) != example.text
+            copy for example in training if (copy := _RULES[kind](example, generator)) != example
         ]
         if not changed:
             raise InputError(f"data.copies: no training text has a {kind} copy that differs.")
