@@ -14,11 +14,16 @@ arms:
     recipe: recipes/ami-short.yaml
     set: {data.hold_out: [longer], data.templates: true}
   hate-base:
+  hate-framed-copies:
+    set: {data.copies: {quoted: 0.15, negated: 0.3}}
   hate-swapped-copies:
     set: {data.copies: {swapped: 1}}
   hate-spread-rates:
     set: {training.layer_decay: 0.9, training.head_learning_rate: 1.0e-3}
   hate-plain-copies:
     set: {data.copies: {plain: 0.5}}
-  hate-balanced:
-    set: {training.class_weights: balanced}
+  # Without the held-out topic, half of the rows are hateful, and balancing would do nothing.
+  hate-all-topics:
+    set: {data.hold_out: [news, facebook]}
+  hate-all-topics-balanced:
+    set: {data.hold_out: [news, facebook], training.class_weights: balanced}

@@ -61,5 +61,6 @@ def test_improvements_are_chosen_without_the_test_sets():
     settings = [run.recipe.data for run in planned("improvements").values()]
     assert {(data.corpus, data.score_test, *data.hold_out) for data in settings} == {
         ("haspeede2", False, "news", "topic", "facebook"),
+        ("haspeede2", False, "news", "facebook"),
         ("ami", False, "longer"),
     }
