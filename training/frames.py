@@ -8,6 +8,7 @@ import random
 import re
 from dataclasses import replace
 
+from onlstm_capsule.tasks import Gold
 from onlstm_capsule.training.examples import HANDLES_AND_LINKS, Example
 
 # In both shared tasks.
@@ -55,10 +56,10 @@ def quoted(example: Example, generator: random.Random) -> Example:
     """As somebody else's words, with a reaction. A text that does not fit comes back unchanged."""
     if not (words := _words_to_frame(example.text)):
         return example
-    rejected = example.label != _HARMLESS and generator.random() < 0.5
-    reaction = generator.choice(OBJECTIONS if rejected else APPROVALS)
+    label = _draw_label(example, generator)
+    reaction = generator.choice(APPROVALS if label == example.label else OBJECTIONS)
     text = f"{generator.choice(SOURCES).format(words)} {reaction}"
-    return replace(example, text=text, label=_HARMLESS if rejected else example.label)
+    return replace(example, text=text, label=label)
 
 
 def negated(example: Example, generator: random.Random) -> Example:
@@ -66,10 +67,15 @@ def negated(example: Example, generator: random.Random) -> Example:
     words = _words_to_frame(example.text)
     if not words or _SEVERAL_SENTENCES_OR_A_QUESTION.search(words):
         return example
-    rejected = example.label != _HARMLESS and generator.random() < 0.5
+    label = _draw_label(example, generator)
     claim = words[0].lower() + words[1:] if words.split()[0].istitle() else words
-    text = generator.choice(DENIALS if rejected else ASSERTIONS).format(claim)
-    return replace(example, text=text, label=_HARMLESS if rejected else example.label)
+    text = generator.choice(ASSERTIONS if label == example.label else DENIALS).format(claim)
+    return replace(example, text=text, label=label)
+
+
+def _draw_label(example: Example, generator: random.Random) -> Gold:
+    """Half of the harmful texts turn harmless, and their frame must then reject them."""
+    return _HARMLESS if example.label != _HARMLESS and generator.random() < 0.5 else example.label
 
 
 def _words_to_frame(text: str) -> str:

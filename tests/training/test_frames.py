@@ -1,9 +1,9 @@
-import csv
 import random
 import re
 
 import pytest
 
+from onlstm_capsule.auditing.cases import read_cases
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.training import frames
@@ -79,8 +79,7 @@ def test_no_frame_shares_four_words_running_with_hatecheck():
         return {tuple(words[i : i + 4]) for words in split for i in range(len(words) - 3)}
 
     path = REAL_DATA / "hatecheck" / "hatecheck_italian_subset.csv"
-    with path.open(encoding="utf-8", newline="") as stream:
-        cases = runs(row["test_case"] for row in csv.DictReader(stream))
+    cases = runs(row.text for row in read_cases(path).rows)
     ours = runs(text for texts in (*REJECTING.values(), *AGREEING.values()) for text in texts)
     assert cases
     assert not ours & cases
