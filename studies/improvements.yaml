@@ -13,6 +13,12 @@ arms:
   ami-templates:
     recipe: recipes/ami-short.yaml
     set: {data.hold_out: [longer], data.templates: true}
+  ami-spread-rates:
+    recipe: recipes/ami-short.yaml
+    set: {data.hold_out: [longer], training.layer_decay: 0.9, training.head_learning_rate: 1.0e-3}
+  ami-balanced:
+    recipe: recipes/ami-short.yaml
+    set: {data.hold_out: [longer], training.class_weights: balanced}
   hate-base:
   hate-framed-copies:
     set: {data.copies: {quoted: 0.15, negated: 0.3}}
