@@ -23,8 +23,8 @@ from onlstm_capsule.training.hardware import choose_precision
 from onlstm_capsule.training.learning_rates import spread_rates
 from onlstm_capsule.training.templates import Template, merge_misogyny
 
-# CPU kernels are built and cached for each shape, which costs time and memory.
-PAD_TO_MULTIPLE_OF = 8
+# A CPU builds and caches bf16 kernels for each shape. In fp32, padding only adds work.
+BF16_PAD_MULTIPLE = 8
 TEACHER_COLUMN = "teacher_logits"
 TEMPLATE_COLUMN = "is_template"
 
@@ -86,11 +86,12 @@ class FoldTrainer(Trainer):
         elif any(is_template := [isinstance(example, Template) for example in training]):
             learning = learning.add_column(TEMPLATE_COLUMN, is_template)
         validating = _encode(validation, tokenizer)
+        multiple = BF16_PAD_MULTIPLE if arguments.bf16 else None
         super().__init__(
             model=model,
             args=arguments,
             processing_class=tokenizer,
-            data_collator=DataCollatorWithPadding(tokenizer, pad_to_multiple_of=PAD_TO_MULTIPLE_OF),
+            data_collator=DataCollatorWithPadding(tokenizer, pad_to_multiple_of=multiple),
             train_dataset=learning,
             eval_dataset=validating.select(np.argsort(validating["length"][:], kind="stable")),
             compute_metrics=_validation_metric(task),
