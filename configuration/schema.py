@@ -74,7 +74,7 @@ class DataSettings(Section):
     group_repeats: bool = True
     hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
     copies: Annotated[dict[CopyKind, Part], Field(min_length=1)] | None = None
-    templates: bool | None = None
+    templates: bool | Literal["auto"] | None = None
     max_train_rows: Count | None = None
     score_test: bool = True
     text_column: Name | None = None
@@ -91,7 +91,7 @@ class DataSettings(Section):
             raise ValueError(f"fold must be 1 to {self.folds} or all, got {self.fold}")
         if self.corpus != "haspeede2" and self.sources != ["tweets"]:
             raise ValueError(f"only the haspeede2 corpus has other sources, got {self.sources}")
-        if self.corpus != "ami" and self.templates:
+        if self.corpus != "ami" and self.templates is True:
             raise ValueError("only the ami corpus has templates")
         for kind in ("quoted", "negated"):
             if kind in (self.copies or {}) and self.corpus not in ("haspeede2", "ami"):
@@ -125,7 +125,7 @@ class TrainingSettings(Section):
     max_grad_norm: Number = 1.0
     class_weights: Literal["balanced"] | dict[Name, Rate] | None = None
     freeze_word_embeddings: bool = True
-    frozen_layers: Whole = 0
+    frozen_layers: Annotated[int, Field(strict=True)] = 0
     group_by_length: bool = True
     gradient_checkpointing: bool = False
     precision: Precision = "auto"

@@ -114,6 +114,8 @@ def tiny_changes(backbone, *more):
         "model.max_length=32",
         "training.frozen_layers=0",
         "training.learning_rate=3e-3",
+        "training.head_learning_rate=null",
+        "training.layer_decay=null",
         "training.batch_size=8",
         "training.epochs=2",
         "training.precision=fp32",

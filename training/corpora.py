@@ -1,7 +1,7 @@
 """Finding and reading the corpus that a recipe names."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from onlstm_capsule.configuration.schema import DataSettings
@@ -14,7 +14,7 @@ from onlstm_capsule.training.examples import Corpus, Example, to_examples
 from onlstm_capsule.training.held_out import hold_out
 from onlstm_capsule.training.hub_datasets import is_dataset, read_dataset
 from onlstm_capsule.training.sample import load_sample
-from onlstm_capsule.training.templates import read_templates
+from onlstm_capsule.training.templates import choose_templates
 
 logger = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
     )
     if has_files or not is_dataset(data):
         return _read_release(release, folder, settings)
-    if settings.hold_out or settings.templates:
+    if settings.hold_out or settings.templates is True:
         key = "hold_out" if settings.hold_out else "templates"
         raise InputError(f"data.{key} needs the organisers' files. {release.where_to_get}")
     if "facebook" in settings.sources:
@@ -95,9 +95,10 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
             f"{release.where_to_get}"
         )
     try:
-        return read_dataset(str(data), release.task, settings.score_test)
+        corpus = read_dataset(str(data), release.task, settings.score_test)
     except InputError as error:
         raise InputError(f"{error} {release.where_to_get}") from error
+    return replace(corpus, templates=choose_templates(settings, folder))
 
 
 def _read_release(release: Release, folder: Path, settings: DataSettings) -> Corpus:
@@ -117,8 +118,7 @@ def _read_release(release: Release, folder: Path, settings: DataSettings) -> Cor
             tests[name] = _read(path, file, release.task)
         else:
             logger.warning("%s holds no %s, so that test set is not scored.", folder, file.pattern)
-    templates = read_templates(folder) if settings.templates else []
-    corpus = Corpus(release.task, training, tests, templates)
+    corpus = Corpus(release.task, training, tests, choose_templates(settings, folder))
     if not settings.hold_out:
         return corpus
     facebook = read_source("facebook") if "facebook" in settings.hold_out else []

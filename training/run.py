@@ -98,6 +98,7 @@ class _Run:
                 **score_sets(classifier, validation, self.corpus.tests, folder),
                 "fold": fold,
                 "training_rows": len(training),
+                "template_rows": len(self.corpus.templates),
                 "best_epoch": best_epoch,
                 "epochs": curve,
                 "duration_seconds": state.log_history[-1]["seconds"],

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from onlstm_capsule.auditing.cases import are_misogynous
-from onlstm_capsule.auditing.terms import TEMPLATES_FILE, Terms
+from onlstm_capsule.auditing.terms import TEMPLATES_FILE, TERMS_FILE, Terms
+from onlstm_capsule.configuration.schema import DataSettings
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import find_file
 from onlstm_capsule.tables.reader import read_rows
@@ -18,6 +19,22 @@ logger = logging.getLogger(__name__)
 
 class Template(Example):
     """Its label is 0, or else 1 for either kind of misogyny."""
+
+
+def choose_templates(settings: DataSettings, folder: Path) -> list[Example]:
+    """What `data.templates` asks for. Under `auto`, a missing file is a warning."""
+    if not settings.templates or settings.corpus != "ami":
+        return []
+    for pattern in (TEMPLATES_FILE, TERMS_FILE) if settings.templates == "auto" else ():
+        if find_file(folder, pattern) is None:
+            logger.warning(
+                "%s holds no %s, so the template sentences are not learnt. "
+                "Expect a model that flags more harmless sentences about women.",
+                folder,
+                pattern,
+            )
+            return []
+    return read_templates(folder)
 
 
 def read_templates(folder: Path) -> list[Example]:

@@ -52,6 +52,16 @@ def test_data_may_be_an_id_a_dataset_repo_on_disk_or_a_saved_dataset(hub_dataset
         assert rows == list(made_up_rows(20, 2, 1))
 
 
+def test_a_dataset_has_no_templates_which_only_true_insists_on(hub_dataset, caplog):
+    rows = {"text": ["sole", "pioggia"], "misogynous": [0, 1], "aggressiveness": [0, 1]}
+    hub_dataset(train=datasets.Dataset.from_dict(rows))
+    corpus = load_corpus(load_recipe("ami", ["data.templates=auto"]).data, "owner/ami")
+    assert (len(corpus.training), corpus.templates) == (2, [])
+    assert "template sentences are not learnt" in caplog.text
+    with pytest.raises(InputError, match="needs the organisers' files"):
+        load_corpus(load_recipe("ami", ["data.templates=true"]).data, "owner/ami")
+
+
 @pytest.mark.parametrize(
     ("splits", "message"),
     [

@@ -5,6 +5,7 @@ import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
+from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
@@ -76,12 +77,17 @@ def test_baselines_train(tiny_recipe, corpora, tmp_path, architecture):
     assert ("classifier.out_proj.weight" in weights(tmp_path)) == (architecture == "stock")
 
 
-def test_frozen_weights_stay_and_the_rest_move(tiny_recipe, corpora, backbone, tmp_path):
-    changes = ["training.frozen_layers=2", "training.gradient_checkpointing=true"]
+@pytest.mark.parametrize(("setting", "lowest_trained"), [(2, 2), (-1, 3), (-8, 0)])
+def test_frozen_weights_stay_and_the_rest_move(
+    tiny_recipe, corpora, backbone, tmp_path, setting, lowest_trained
+):
+    changes = [f"training.frozen_layers={setting}", "training.gradient_checkpointing=true"]
     train(tiny_recipe("ami", *changes), tmp_path, corpora)
     after = weights(tmp_path)
     for name, before in weights(backbone).items():
-        frozen = name.startswith(("embeddings", "encoder.layer.0", "encoder.layer.1"))
+        frozen = name.startswith(
+            ("embeddings", *(f"encoder.layer.{n}" for n in range(lowest_trained)))
+        )
         assert torch.equal(after[f"roberta.{name}"], before) == frozen, name
 
 
@@ -148,6 +154,11 @@ def test_another_recipe_does_not_resume_a_run(tiny_recipe, corpora, tmp_path, in
     interrupt(lambda: train(tiny_recipe("ami"), tmp_path, corpora), 3)
     with pytest.raises(InputError, match=r"unfinished run that differs in training\.seed"):
         train(tiny_recipe("ami", "training.seed=7"), tmp_path, corpora)
+
+
+def test_a_run_resumes_from_the_recipe_that_it_stored(tiny_recipe, corpora, tmp_path, interrupt):
+    interrupt(lambda: train(tiny_recipe("ami", "training.seed=7"), tmp_path, corpora), 3)
+    assert train(load_recipe(tmp_path / "recipe.yaml"), tmp_path, corpora)["seed"] == 7
 
 
 def test_a_finished_run_is_replaced_only_when_asked(trained, tiny_recipe, corpora, tmp_path):

@@ -16,7 +16,7 @@ from onlstm_capsule.training.run import train
 from onlstm_capsule.training.templates import merge_misogyny, read_templates
 from tests.support import REAL_DATA, needs_real_data
 
-ON = "data.templates=true"
+ON, AUTO = "data.templates=true", "data.templates=auto"
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_a_run_learns_them_and_validates_as_without(
         return merge_misogyny(logits, is_template)
 
     monkeypatch.setattr(trainer, "merge_misogyny", watched)
-    train(tiny_recipe("ami", ON, "training.epochs=8"), run := tmp_path / "run", data)
+    train(tiny_recipe("ami", AUTO, "training.epochs=8"), run := tmp_path / "run", data)
     assert sum(marked) == 8 * len(read_templates(data))
     with_them, without = (
         (folder / "predictions-validation.tsv").read_text().split()[::2]
@@ -85,3 +85,23 @@ def test_a_run_cannot_resume_on_other_templates(templates, data):
 def test_templates_that_are_not_there_are_refused(corpora, recipe, message):
     with pytest.raises(InputError, match=message):
         load_corpus(load_recipe(recipe, [ON]).data, corpora)
+
+
+@pytest.mark.parametrize("missing", ["synt.tsv", "identityterms.txt"])
+def test_auto_takes_the_templates_that_are_there_and_else_warns(data, caplog, missing):
+    settings = load_recipe("ami", [AUTO]).data
+    assert load_corpus(settings, data).templates == read_templates(data)
+    assert "not learnt" not in caplog.text
+    (data / f"AMI2020_training_{missing}").unlink()
+    assert load_corpus(settings, data).templates == []
+    assert "template sentences are not learnt" in caplog.text
+
+
+def test_auto_adds_nothing_to_another_corpus(data, caplog):
+    assert load_corpus(load_recipe("haspeede2", [AUTO]).data, data).templates == []
+    assert "not learnt" not in caplog.text
+
+
+def test_a_card_claims_no_templates_that_were_missing(tiny_recipe, corpora, tmp_path):
+    assert train(tiny_recipe("ami", AUTO), tmp_path, corpora)["template_rows"] == 0
+    assert "template sentences" not in (tmp_path / "README.md").read_text()
