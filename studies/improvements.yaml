@@ -7,7 +7,7 @@ set:
   data.hold_out: [news, topic, facebook]
   data.score_test: false
 arms:
-  ami-base:
+  ami-baseline:
     recipe: recipes/ami-short.yaml
     set: {data.hold_out: [longer]}
   ami-templates:
@@ -19,7 +19,7 @@ arms:
   ami-balanced:
     recipe: recipes/ami-short.yaml
     set: {data.hold_out: [longer], training.class_weights: balanced}
-  hate-base:
+  hate-baseline:
   hate-framed-copies:
     set: {data.copies: {quoted: 0.15, negated: 0.3}}
   hate-swapped-copies:
