@@ -1,0 +1,13 @@
+# A frozen misogyny candidate.
+model:
+  architecture: onlstm_capsule
+  backbone: FacebookAI/xlm-roberta-large
+data:
+  corpus: ami
+  templates: auto
+training:
+  epochs: 2
+  learning_rate: 4.0e-5
+  head_learning_rate: 4.0e-4
+  layer_decay: 0.9
+  frozen_layers: -8
