@@ -40,7 +40,7 @@ def test_the_claims_use_every_arm_and_no_other():
 
 def test_committed_evidence_is_of_the_runs_that_the_studies_ask_for():
     committed = list(report.HERE.glob("evidence/**/metrics.json"))
-    runs = planned(*report.STUDIES, "improvements")
+    runs = planned(*report.STUDIES, "improvements", "candidates")
     assert committed
     for path in committed:
         assert Recipe.model_validate(read_json(path)["recipe"]) == runs[path.parent].recipe

@@ -1,0 +1,5 @@
+# Frozen candidates that lost on validation. The winners are the named recipes.
+seeds: [42]
+arms:
+  ami-large:
+    recipe: recipes/ami-large.yaml
