@@ -3,3 +3,5 @@ seeds: [42]
 arms:
   ami-large:
     recipe: recipes/ami-large.yaml
+  ami-untuned:
+    recipe: recipes/ami-untuned.yaml
