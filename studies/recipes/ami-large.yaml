@@ -1,4 +1,4 @@
-# The ami recipe on the large encoder, with an epoch less. It did no better on validation.
+# A frozen misogyny candidate.
 model:
   architecture: onlstm_capsule
   backbone: FacebookAI/xlm-roberta-large
