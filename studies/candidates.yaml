@@ -1,7 +1,7 @@
-# Frozen candidates for the named recipes.
+# Frozen candidates that lost on validation. The winners are the named recipes.
 seeds: [42]
 arms:
-  ami-base:
-    recipe: recipes/ami-base.yaml
   ami-large:
     recipe: recipes/ami-large.yaml
+  ami-untuned:
+    recipe: recipes/ami-untuned.yaml

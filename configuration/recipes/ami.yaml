@@ -3,7 +3,10 @@ model:
   architecture: onlstm_capsule
 data:
   corpus: ami
+  templates: auto
 training:
   epochs: 3
   learning_rate: 4.0e-5
-  frozen_layers: 4
+  head_learning_rate: 4.0e-4
+  layer_decay: 0.9
+  frozen_layers: -8

@@ -1,4 +1,4 @@
-# A frozen misogyny candidate.
+# The ami recipe on the large encoder, with an epoch less. It did no better on validation.
 model:
   architecture: onlstm_capsule
   backbone: FacebookAI/xlm-roberta-large
