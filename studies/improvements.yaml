@@ -20,6 +20,7 @@ arms:
     recipe: recipes/ami-short.yaml
     set: {data.hold_out: [longer], training.class_weights: balanced}
   hate-baseline:
+    seeds: [42, 43]
   hate-framed-copies:
     set: {data.copies: {quoted: 0.15, negated: 0.3}}
   hate-swapped-copies:
