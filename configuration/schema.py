@@ -75,6 +75,7 @@ class DataSettings(Section):
     hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
     copies: Annotated[dict[CopyKind, Part], Field(min_length=1)] | None = None
     templates: bool | Literal["auto"] | None = None
+    add_facebook: bool | None = None
     max_train_rows: Count | None = None
     score_test: bool = True
     text_column: Name | None = None
@@ -93,6 +94,10 @@ class DataSettings(Section):
             raise ValueError(f"only the haspeede2 corpus has other sources, got {self.sources}")
         if self.corpus != "ami" and self.templates is True:
             raise ValueError("only the ami corpus has templates")
+        if self.add_facebook and self.corpus != "haspeede2":
+            raise ValueError("only the haspeede2 corpus has Facebook comments to add")
+        if self.add_facebook and "facebook" in [*self.sources, *(self.hold_out or ())]:
+            raise ValueError("with add_facebook, facebook cannot be in sources or hold_out")
         for kind in ("quoted", "negated"):
             if kind in (self.copies or {}) and self.corpus not in ("haspeede2", "ami"):
                 raise ValueError(f"{kind} copies change labels, so they need haspeede2 or ami")

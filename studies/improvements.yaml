@@ -25,6 +25,10 @@ arms:
     set: {data.copies: {quoted: 0.15, negated: 0.3}}
   hate-swapped-copies:
     set: {data.copies: {swapped: 1}}
+  hate-fewer-swapped-copies:
+    set: {data.copies: {swapped: 0.3}}
+  hate-added-facebook:
+    set: {data.hold_out: [news, topic], data.add_facebook: true}
   hate-spread-rates:
     set: {training.layer_decay: 0.9, training.head_learning_rate: 1.0e-3}
   hate-plain-copies:

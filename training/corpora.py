@@ -89,7 +89,7 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
     if settings.hold_out or settings.templates is True:
         key = "hold_out" if settings.hold_out else "templates"
         raise InputError(f"data.{key} needs the organisers' files. {release.where_to_get}")
-    if "facebook" in settings.sources:
+    if "facebook" in settings.sources or settings.add_facebook:
         raise InputError(
             f"This recipe needs the Facebook comments, which the dataset {data} lacks. "
             f"{release.where_to_get}"
@@ -118,7 +118,13 @@ def _read_release(release: Release, folder: Path, settings: DataSettings) -> Cor
             tests[name] = _read(path, file, release.task)
         else:
             logger.warning("%s holds no %s, so that test set is not scored.", folder, file.pattern)
-    corpus = Corpus(release.task, training, tests, choose_templates(settings, folder))
+    # A comment that repeats a tweet could give away the label of a validation row.
+    known = {example.group for example in training}
+    added = read_source("facebook") if settings.add_facebook else []
+    extras = [example for example in added if example.group not in known]
+    if repeats := len(added) - len(extras):
+        logger.info("%s Facebook comments repeat a tweet, and are left out", f"{repeats:,}")
+    corpus = Corpus(release.task, training, tests, choose_templates(settings, folder), extras)
     if not settings.hold_out:
         return corpus
     facebook = read_source("facebook") if "facebook" in settings.hold_out else []

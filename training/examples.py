@@ -31,12 +31,13 @@ class Example:
 
 @dataclass(frozen=True)
 class Corpus:
-    """`templates` join the training rows of every fold, and never validate."""
+    """`templates` and `extras` join the training rows of every fold, and never validate."""
 
     task: Task
     training: list[Example]
     tests: dict[str, list[Example]]
     templates: list[Example] = field(default_factory=list)
+    extras: list[Example] = field(default_factory=list)
 
 
 def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:

@@ -42,7 +42,10 @@ def hold_out(
     # A repeat left in training would give its answer away.
     taken = {example.group for rows in sets.values() for example in rows}
     training = [example for example in corpus.training if example.group not in taken]
-    return replace(corpus, training=training, tests=sets | corpus.tests)
+    extras = corpus.extras
+    if "topic" in names:
+        extras = [example for example in extras if not rules["topic"](example)]
+    return replace(corpus, training=training, tests=sets | corpus.tests, extras=extras)
 
 
 def _without_addresses(text: str) -> str:

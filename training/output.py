@@ -29,7 +29,8 @@ _WRITTEN_BY_A_RUN = (
 
 def run_identity(recipe: Recipe, corpus: Corpus, processes: int) -> dict[str, Any]:
     """What must be the same for a run to continue another."""
-    rows = json.dumps([astuple(example) for example in corpus.training + corpus.templates])
+    examples = corpus.training + corpus.templates + corpus.extras
+    rows = json.dumps([astuple(example) for example in examples])
     settings = recipe.model_dump(mode="json", exclude_none=True)
     identity = {
         f"{section}.{key}": value

@@ -85,7 +85,8 @@ class _Run:
     def train_fold(
         self, fold: int, training: list[Example], validation: list[Example], folder: Path
     ) -> None:
-        learnt = with_copies(training, self.recipe.data) + self.corpus.templates
+        added = self.corpus.templates + self.corpus.extras
+        learnt = with_copies(training, self.recipe.data) + added
         state = self._fit(fold, learnt, validation, folder)
         if self.is_main:
             curve = learning_curve(state.log_history)
@@ -99,6 +100,7 @@ class _Run:
                 "fold": fold,
                 "training_rows": len(training),
                 "template_rows": len(self.corpus.templates),
+                "extra_rows": len(self.corpus.extras),
                 "best_epoch": best_epoch,
                 "epochs": curve,
                 "duration_seconds": state.log_history[-1]["seconds"],

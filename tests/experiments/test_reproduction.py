@@ -62,5 +62,6 @@ def test_improvements_are_chosen_without_the_test_sets():
     assert {(data.corpus, data.score_test, *data.hold_out) for data in settings} == {
         ("haspeede2", False, "news", "topic", "facebook"),
         ("haspeede2", False, "news", "facebook"),
+        ("haspeede2", False, "news", "topic"),
         ("ami", False, "longer"),
     }
