@@ -12,6 +12,8 @@ from onlstm_capsule.configuration.schema import Recipe, Section
 from onlstm_capsule.errors import InputError
 
 RECIPES = Path(__file__).parent / "recipes"
+# Keys that hold names with a number each, so `--set` may give one entry.
+_MAPPINGS = ("data.copies", "training.class_weights")
 
 
 class _Loader(yaml.SafeLoader):
@@ -75,9 +77,11 @@ def _apply(settings: dict[str, Any], change: str) -> None:
     key, equals, value = change.partition("=")
     if not equals:
         raise InputError(f"--set takes KEY=VALUE, such as training.epochs=2, got {change!r}.")
-    if (key := key.strip()) not in recipe_keys():
+    key = key.strip()
+    if key not in recipe_keys() and not key.startswith(tuple(f"{name}." for name in _MAPPINGS)):
         raise InputError(_unknown_key(key))
-    *sections, name = key.split(".")
+    # No key has more than three parts, and a label's name may hold a dot.
+    *sections, name = key.split(".", maxsplit=2)
     for section in sections:
         if settings.get(section) is None:
             settings[section] = {}

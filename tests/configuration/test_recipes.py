@@ -38,9 +38,17 @@ def test_changes_are_typed():
     assert recipe.model.head.conv_kernel_sizes == [2, 3]
 
 
+def test_a_change_may_give_one_entry_of_a_mapping():
+    changes = ["data.copies={plain: 0.5}", "data.copies.swapped=1", "training.class_weights.n.d.=2"]
+    recipe = load_recipe("custom", changes)
+    assert recipe.data.copies == {"plain": 0.5, "swapped": 1}
+    assert recipe.training.class_weights == {"n.d.": 2}
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ("data.copies.swaped=1", "'plain', 'swapped', 'quoted' or 'negated', got 'swaped'"),
         ("training.epoch=2", "Did you mean training.epochs?"),
         ("epochs=2", "Did you mean training.epochs?"),
         ("model.k_max=2", "Did you mean model.head.k_max?"),
