@@ -1,4 +1,4 @@
-# Frozen candidates that lost on validation. The winners are the named recipes.
+# Frozen candidates, and earlier recipes, that do not ship under a name of their own.
 seeds: [42]
 arms:
   ami-large:
