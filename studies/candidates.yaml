@@ -5,3 +5,5 @@ arms:
     recipe: recipes/ami-large.yaml
   ami-untuned:
     recipe: recipes/ami-untuned.yaml
+  haspeede2-large:
+    recipe: recipes/haspeede2-large.yaml
