@@ -1,4 +1,4 @@
-# The hate speech head on the large encoder, of which the top half trains.
+# The hate speech head on the large encoder. It lost on the Facebook comments.
 name: haspeede2
 model:
   architecture: cnn_onlstm

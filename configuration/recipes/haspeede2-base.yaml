@@ -1,9 +1,0 @@
-# The hate speech recipe on the base encoder, sized for two CPU cores.
-model:
-  architecture: cnn_onlstm
-data:
-  corpus: haspeede2
-training:
-  epochs: 3
-  learning_rate: 4.0e-5
-  frozen_layers: 4
