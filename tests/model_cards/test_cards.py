@@ -60,6 +60,7 @@ def test_committed_evidence_is_of_the_shipped_recipe_and_matches_the_pages(name)
     assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(name))
     assert card_results(card) == run_results(metrics)
     assert card.data.base_model == recipe.model.backbone
+    assert "hatecheck" in metrics["audits"] and "### HateCheck" in card.text
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert all(f"{score:.4f}" in readme for score in run_results(metrics).values())
 
