@@ -39,6 +39,10 @@ class Corpus:
     templates: list[Example] = field(default_factory=list)
     extras: list[Example] = field(default_factory=list)
 
+    @property
+    def added_to_folds(self) -> list[Example]:
+        return self.templates + self.extras
+
 
 def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:
     indices = [index for example in examples for index in example.label_indices]

@@ -29,7 +29,7 @@ _WRITTEN_BY_A_RUN = (
 
 def run_identity(recipe: Recipe, corpus: Corpus, processes: int) -> dict[str, Any]:
     """What must be the same for a run to continue another."""
-    examples = corpus.training + corpus.templates + corpus.extras
+    examples = corpus.training + corpus.added_to_folds
     rows = json.dumps([astuple(example) for example in examples])
     settings = recipe.model_dump(mode="json", exclude_none=True)
     identity = {

@@ -85,8 +85,7 @@ class _Run:
     def train_fold(
         self, fold: int, training: list[Example], validation: list[Example], folder: Path
     ) -> None:
-        added = self.corpus.templates + self.corpus.extras
-        learnt = with_copies(training, self.recipe.data) + added
+        learnt = with_copies(training, self.recipe.data) + self.corpus.added_to_folds
         state = self._fit(fold, learnt, validation, folder)
         if self.is_main:
             curve = learning_curve(state.log_history)
