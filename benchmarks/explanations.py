@@ -13,6 +13,7 @@ from validation import validation_examples
 
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.explanation import WORD, delete_spans
+from onlstm_capsule.scoring.official import percentile_interval
 
 RANDOM_DRAWS = 3
 
@@ -50,7 +51,7 @@ def main() -> None:
         measured = (falls(classifier, text, generator) for text in tqdm(chosen[: arguments.texts]))
         marked, chance = np.array([pair for pair in measured if pair]).T
         resampled = np.random.default_rng(0).choice(marked - chance, (10_000, len(marked)))
-        low, high = np.percentile(resampled.mean(axis=1), [2.5, 97.5])
+        low, high = percentile_interval(resampled.mean(axis=1))
         print(
             f"| {name} | {len(marked)} | {marked.mean():.3f} | {chance.mean():.3f} "
             f"| {low:.3f} to {high:.3f} | {(marked > chance).mean():.0%} |"

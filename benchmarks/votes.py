@@ -8,6 +8,7 @@ import argparse
 import numpy as np
 
 from onlstm_capsule.experiments.arms import read_arms
+from onlstm_capsule.scoring.official import percentile_interval
 from onlstm_capsule.scoring.paired import resampled_scores
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.tasks import SHARED_TASKS
@@ -30,7 +31,7 @@ def main() -> None:
     vote = np.median(predictions, axis=0).astype(int).tolist()
 
     draws = resampled_scores(gold, [vote, *predictions], task)
-    low, high = np.percentile(draws[0] - draws[1:].mean(axis=0), [2.5, 97.5])
+    low, high = percentile_interval(draws[0] - draws[1:].mean(axis=0))
     alone = np.mean([scored.score for scored in sets])
     gain = build_report(gold, vote, task).score - alone
     print("| Runs | Mean score | Gain of the vote |")

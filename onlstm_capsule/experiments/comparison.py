@@ -11,6 +11,7 @@ from scipy import stats
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.experiments.arms import Arm
+from onlstm_capsule.scoring.official import percentile_interval
 from onlstm_capsule.scoring.paired import resampled_scores
 
 Interval = tuple[float, float]
@@ -85,7 +86,7 @@ def arm_result(
     paired = None
     if baseline and baseline is not arm and baseline.runs[0].sets[set_name].examples == examples:
         paired = difference(arm, baseline, set_name, noise)
-    interval = _interval(_draws([arm], set_name)[0])
+    interval = percentile_interval(_draws([arm], set_name)[0])
     return ArmResult(arm.name, len(examples), scores, statistics.fmean(scores), interval, paired)
 
 
@@ -93,12 +94,12 @@ def difference(arm: Arm, baseline: Arm, set_name: str, noise: SeedNoise | None) 
     value = statistics.fmean(_scores(arm, set_name)) - statistics.fmean(_scores(baseline, set_name))
     draws = np.subtract(*_draws([arm, baseline], set_name))
     if noise is None:
-        return Difference(value, _interval(draws), None)
+        return Difference(value, percentile_interval(draws), None)
     # Student's t, since a few seeds give only a rough standard deviation.
     quantiles = (np.arange(len(draws)) + 0.5) / len(draws)
     spread = noise.standard_deviation * math.sqrt(1 / len(arm.runs) + 1 / len(baseline.runs))
     luck = spread * stats.t.ppf(quantiles, noise.degrees_of_freedom)
-    return Difference(value, _interval(draws), _interval(draws + luck))
+    return Difference(value, percentile_interval(draws), percentile_interval(draws + luck))
 
 
 def _scores(arm: Arm, set_name: str) -> list[float]:
@@ -115,8 +116,3 @@ def _draws(arms: Sequence[Arm], set_name: str) -> list[NDArray]:
     scores = resampled_scores(gold, [scored.predicted for scored in sets], arms[0].task)
     ends = np.cumsum([len(arm.runs) for arm in arms])
     return [own.mean(axis=0) for own in np.split(scores, ends[:-1])]
-
-
-def _interval(draws: NDArray) -> Interval:
-    low, high = np.percentile(draws, [2.5, 97.5])
-    return float(low), float(high)

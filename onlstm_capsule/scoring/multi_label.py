@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onlstm_capsule.scoring.official import ratio
+from onlstm_capsule.scoring.official import percentile_interval, ratio
 
 BOOTSTRAP_SAMPLES = 2_000
 OUTCOMES = ("true negative", "false positive", "false negative", "true positive")
@@ -30,5 +30,4 @@ def bootstrap_interval(by_row: NDArray, seed: int = 0) -> tuple[float, float]:
     draws = np.random.default_rng(seed).multinomial(
         len(by_row), sizes / len(by_row), size=BOOTSTRAP_SAMPLES
     )
-    low, high = np.percentile(macro_f1(np.tensordot(draws, kinds, axes=1)), [2.5, 97.5])
-    return float(low), float(high)
+    return percentile_interval(macro_f1(np.tensordot(draws, kinds, axes=1)))

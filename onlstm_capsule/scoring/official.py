@@ -61,6 +61,10 @@ def bootstrap_interval(confusion: NDArray, task: Task, seed: int = 0) -> tuple[f
     draws = np.random.default_rng(seed).multinomial(
         rows, confusion.ravel() / rows, size=BOOTSTRAP_SAMPLES
     )
-    scores = official_score(draws.reshape(-1, *confusion.shape), task)
-    low, high = np.percentile(scores, [2.5, 97.5])
+    return percentile_interval(official_score(draws.reshape(-1, *confusion.shape), task))
+
+
+def percentile_interval(draws: NDArray) -> tuple[float, float]:
+    """The bounds of the middle 95% of `draws`."""
+    low, high = np.percentile(draws, [2.5, 97.5])
     return float(low), float(high)
