@@ -1,4 +1,4 @@
-"""Trainers for the trials: averaged weights, and a second task on the same features."""
+"""Trainers for the trials: averaged weights, spread attention, and a second task."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from onlstm_capsule.training.trainer import FoldTrainer
 # The label that torch's cross-entropy ignores.
 UNLABELLED = -100
 SIDE_COLUMN = "side_label"
+ENTROPY_WEIGHT = 0.01
 
 
 class LastEpochMean(TrainerCallback):
@@ -43,6 +44,33 @@ class AveragingTrainer(FoldTrainer):
         result = super().train(*args, **kwargs)
         self.model.load_state_dict(mean.means, strict=False)
         return result
+
+
+def attention_entropy(attention: Tensor, mask: Tensor) -> Tensor:
+    """The entropy of a layer's attention, with its heads pooled: a mean over tokens, then texts."""
+    # Dropout leaves rows that no longer sum to one.
+    shares = functional.normalize(attention.mean(dim=1), p=1, dim=-1)
+    entropy = -(shares * shares.clamp_min(1e-12).log()).sum(dim=-1)
+    return ((entropy * mask).sum(dim=1) / mask.sum(dim=1)).mean()
+
+
+class SpreadAttentionTrainer(FoldTrainer):
+    """Rewards attention that is spread over the text, so that no single word decides a label."""
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        # The fused kernels return no attention weights.
+        self.model.roberta.set_attn_implementation("eager")
+        return super().train(*args, **kwargs)
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, **kwargs: Any
+    ) -> Any:
+        if not model.training:
+            return super().compute_loss(model, inputs, return_outputs, **kwargs)
+        inputs["output_attentions"] = True
+        loss, outputs = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
+        layers = [attention_entropy(one, inputs["attention_mask"]) for one in outputs.attentions]
+        return loss - ENTROPY_WEIGHT * torch.stack(layers).sum()
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,13 @@ from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.training import run
 from onlstm_capsule.training.corpora import RELEASES, load_corpus
 from onlstm_capsule.training.examples import Example
-from studies.trial_trainers import UNLABELLED, AveragingTrainer, SideTask, SideTaskTrainer
+from studies.trial_trainers import (
+    UNLABELLED,
+    AveragingTrainer,
+    SideTask,
+    SideTaskTrainer,
+    SpreadAttentionTrainer,
+)
 
 TrainerMaker = Callable[[Recipe, Path], Callable[..., Any]]
 
@@ -54,6 +60,7 @@ def other_corpus_task(recipe: Recipe, data: Path) -> SideTask:
 
 IDEAS: Mapping[str, TrainerMaker] = {
     "averaged": lambda recipe, data: AveragingTrainer,
+    "spread-attention": lambda recipe, data: SpreadAttentionTrainer,
     "stereotype": lambda recipe, data: partial(SideTaskTrainer, side=stereotype_task(data)),
     "both-corpora": lambda recipe, data: partial(
         SideTaskTrainer, side=other_corpus_task(recipe, data)
@@ -63,8 +70,10 @@ TRIALS = (
     "hate-stereotype",
     "hate-averaged",
     "hate-both-corpora",
+    "hate-spread-attention",
     "ami-averaged",
     "ami-both-corpora",
+    "ami-spread-attention",
 )
 
 

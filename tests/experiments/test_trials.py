@@ -1,3 +1,4 @@
+import math
 import shutil
 
 import pytest
@@ -8,8 +9,8 @@ from transformers import TrainerCallback
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training import run
 from onlstm_capsule.training.trainer import FoldTrainer
-from studies import trials
-from studies.trial_trainers import UNLABELLED, SideTaskTrainer
+from studies import trial_trainers, trials
+from studies.trial_trainers import UNLABELLED, SideTaskTrainer, attention_entropy
 
 
 def weights(folder):
@@ -66,6 +67,32 @@ def test_the_other_corpus_trains_only_the_side_layer(tiny_recipe, corpora, tmp_p
     trials.run_trial("hate-both-corpora", recipe, corpora, tmp_path / "run")
     assert seen == {(0, UNLABELLED), (1, UNLABELLED), *((UNLABELLED, side) for side in range(3))}
     assert read_json(tmp_path / "run" / "metrics.json")["scores"]["validation"]["score"] > 0.9
+
+
+def test_attention_entropy_pools_the_heads_and_skips_padding():
+    first, second, third = torch.eye(3)
+    heads = [torch.stack([first, first, first]), torch.stack([second, first, third])]
+    attention = (0.9 * torch.stack(heads)[None]).requires_grad_()
+    entropy = attention_entropy(attention, torch.tensor([[1, 1, 0]]))
+    assert entropy.item() == pytest.approx(math.log(2) / 2)
+    assert torch.autograd.grad(entropy, attention)[0].isfinite().all()
+
+
+def test_the_entropy_term_spreads_attention(tiny_recipe, corpora, tmp_path, monkeypatch):
+    def mean_entropy(weight):
+        seen = []
+
+        def watch(*arguments):
+            seen.append(attention_entropy(*arguments))
+            return seen[-1]
+
+        monkeypatch.setattr(trial_trainers, "attention_entropy", watch)
+        monkeypatch.setattr(trial_trainers, "ENTROPY_WEIGHT", weight)
+        recipe = tiny_recipe("haspeede2", "training.epochs=8")
+        trials.run_trial("hate-spread-attention", recipe, corpora, tmp_path / str(weight))
+        return torch.stack(seen).mean()
+
+    assert mean_entropy(1.0) > mean_entropy(0.0)
 
 
 def test_a_trial_does_not_resume(tiny_recipe, corpora, tmp_path):
