@@ -11,11 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from onlstm_capsule.configuration.schema import DataSettings
+from onlstm_capsule.corpora.examples import Example
+from onlstm_capsule.corpora.folds import split_fold
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.tasks import Task
-from onlstm_capsule.training.corpora import load_corpus
-from onlstm_capsule.training.examples import Example
-from onlstm_capsule.training.folds import split_fold
 
 SETS = {"haspeede2": ("later", "longer", "news", "topic", "facebook"), "ami": ("longer", "topic")}
 

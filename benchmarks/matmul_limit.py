@@ -11,8 +11,8 @@ import numpy as np
 from onnx import TensorProto, helper, load, numpy_helper
 
 from onlstm_capsule.exporting.graph import as_model, tensor
-from onlstm_capsule.inference.export_folder import GRAPH_FILE
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.runs.export_folder import GRAPH_FILE
 from onlstm_capsule.tables.reader import read_rows
 
 SIDE = 768

@@ -17,8 +17,8 @@ from transformers import Trainer, TrainerCallback, TrainingArguments
 
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.configuration.schema import Recipe
-from onlstm_capsule.training.corpora import load_corpus
-from onlstm_capsule.training.folds import split_fold
+from onlstm_capsule.corpora.folds import split_fold
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.training.hardware import choose_precision, describe_hardware
 from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.tokenizer import build_tokenizer
@@ -50,14 +50,17 @@ def measure(recipe: Recipe, data: str | None, steps: int, plain: bool) -> tuple[
     with tempfile.TemporaryDirectory() as folder:
         arguments = build_arguments(recipe.training, Path(folder))
         trainer = FoldTrainer(
-            model, tokenizer, arguments, recipe.training, corpus.task, training, validation
+            model, tokenizer, arguments, recipe, corpus.task, training, validation
         )
         if plain:
             arguments = TrainingArguments(folder, disable_tqdm=True)
             trainer = Trainer(
                 model.requires_grad_(),
                 arguments,
-                train_dataset=trainer.train_dataset,
+                train_dataset=[
+                    {**tokenizer(row.text, truncation=True), "labels": row.label}
+                    for row in training
+                ],
                 processing_class=tokenizer,
             )
         trainer.add_callback(clock)

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from onlstm_capsule.configuration.loading import load_recipe
-from onlstm_capsule.training.corpora import load_corpus
-from onlstm_capsule.training.examples import Example
-from onlstm_capsule.training.folds import split_fold
+from onlstm_capsule.corpora.examples import Example
+from onlstm_capsule.corpora.folds import split_fold
+from onlstm_capsule.corpora.loading import load_corpus
 
 
 def validation_examples(run: Path, data: str | None) -> list[Example]:

@@ -8,12 +8,13 @@ from typing import Any, cast, get_args
 import yaml
 from pydantic import ValidationError
 
-from onlstm_capsule.configuration.schema import Recipe, Section
+from onlstm_capsule.configuration.schema import MixedCorpus, Recipe, Section
 from onlstm_capsule.errors import InputError
 
 RECIPES = Path(__file__).parent / "recipes"
-# Keys that hold names with a number each, so `--set` may give one entry.
-_MAPPINGS = ("data.copies", "training.class_weights")
+# Keys that hold names with a value each, so `--set` may give one entry.
+_MIXTURE = "data.mixture"
+_MAPPINGS = ("data.copies", _MIXTURE, "training.class_weights")
 
 
 class _Loader(yaml.SafeLoader):
@@ -80,8 +81,11 @@ def _apply(settings: dict[str, Any], change: str) -> None:
     key = key.strip()
     if key not in recipe_keys() and not key.startswith(tuple(f"{name}." for name in _MAPPINGS)):
         raise InputError(_unknown_key(key))
-    # No key has more than three parts, and a label's name may hold a dot.
+    # The third part may hold a dot, as a label's name or a spec's file does.
     *sections, name = key.split(".", maxsplit=2)
+    corpus, _, last = name.rpartition(".")
+    if key.startswith(_MIXTURE) and corpus and last in MixedCorpus.model_fields:
+        sections, name = [*sections, corpus], last
     for section in sections:
         if settings.get(section) is None:
             settings[section] = {}
@@ -104,6 +108,11 @@ def _unknown_key(key: str) -> str:
 
 def _describe(fault: Any) -> str:
     parts = [str(part) for part in fault["loc"]]
+    if ".".join(parts[:2]) == _MIXTURE and len(parts) > 3:
+        keys = f" The keys are {', '.join(MixedCorpus.model_fields)}."
+        return (
+            f"{'.'.join(parts[:4])}: {fault['msg']}.{keys * (fault['type'] == 'extra_forbidden')}"
+        )
     if fault["type"] == "extra_forbidden":
         return _unknown_key(".".join(parts))
     # Pydantic appends list positions and the members of a union to the key.

@@ -20,6 +20,7 @@ Whole = Annotated[int, Field(strict=True, ge=0)]
 Count = Annotated[int, Field(strict=True, gt=0)]
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
+CUSTOM, FACEBOOK, TEMPLATES = "custom", "haspeede-facebook", "ami-templates"
 TABLE_KEYS = (
     "text_column",
     "id_column",
@@ -33,7 +34,7 @@ TABLE_KEYS = (
 HeldOutSet = Literal["later", "longer", "news", "topic", "facebook"]
 _HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
-CopyKind = Literal["plain", "swapped", "quoted", "negated"]
+CopyKind = Literal["plain", "swapped", "quoted", "negated", "disguised"]
 Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -62,11 +63,35 @@ class ModelSettings(Section):
     architecture: Architecture
     backbone: str = "FacebookAI/xlm-roberta-base"
     max_length: Annotated[Count, Field(ge=8)] = 128
+    lowercase: bool | None = None
     head: HeadSettings = HeadSettings()
 
 
+class AdapterSettings(Section):
+    """Low-rank adapters on every linear map of the layers that are not frozen."""
+
+    rank: Count = 16
+    alpha: Rate = 32
+
+
+class MixedCorpus(Section):
+    """What a run takes from one corpus. `labels` maps the spec's labels to the model's."""
+
+    rows: Count | None = None
+    weight: Annotated[Rate, Field(le=100)] = 1
+    balanced: bool = False
+    max_characters: Count | None = None
+    labels: Annotated[dict[Name, Name], Field(min_length=1)] | None = None
+    copies: dict[Literal["plain", "swapped", "disguised"], Part] | None = None
+    validation_rows: Whole | None = None
+    folder: Name | None = None
+    optional: bool = False
+
+
 class DataSettings(Section):
-    corpus: Literal["haspeede2", "ami", "quickstart", "custom"]
+    corpus: Name | None = None
+    labels: Annotated[list[Name], Field(min_length=1)] | None = None
+    mixture: dict[Name, MixedCorpus | None] | None = None
     sources: Annotated[list[Literal["tweets", "facebook"]], Field(min_length=1)] = ["tweets"]
     folds: Annotated[Count, Field(ge=2)] = 5
     fold: Count | Literal["all"] = 1
@@ -88,6 +113,14 @@ class DataSettings(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.corpus is None and not (self.mixture and self.labels):
+            raise ValueError("give a corpus, or else a mixture and the labels to learn from it")
+        if self.corpus is None and (self.copies or self.max_train_rows):
+            raise ValueError("without a corpus, give copies and rows for each mixed one")
+        if self.labels and self.corpus == CUSTOM:
+            raise ValueError("the custom corpus takes its labels from the table")
+        if self.labels and len({label.casefold() for label in self.labels}) < len(self.labels):
+            raise ValueError("a label is given twice")
         if self.fold != "all" and self.fold > self.folds:
             raise ValueError(f"fold must be 1 to {self.folds} or all, got {self.fold}")
         if self.corpus != "haspeede2" and self.sources != ["tweets"]:
@@ -99,17 +132,35 @@ class DataSettings(Section):
         if self.add_facebook and "facebook" in [*self.sources, *(self.hold_out or ())]:
             raise ValueError("with add_facebook, facebook cannot be in sources or hold_out")
         for kind in ("quoted", "negated"):
-            if kind in (self.copies or {}) and self.corpus not in ("haspeede2", "ami"):
+            if kind in (self.copies or {}) and (
+                self.labels or self.corpus not in ("haspeede2", "ami")
+            ):
                 raise ValueError(f"{kind} copies change labels, so they need haspeede2 or ami")
         for name in self.hold_out or ():
-            if name not in _HELD_OUT_SETS.get(self.corpus, ()):
+            if name not in _HELD_OUT_SETS.get(self.corpus or "", ()):
                 raise ValueError(f"the {self.corpus} corpus has no set {name} to hold out")
             if name in self.sources:
                 raise ValueError(f"{name} cannot be in both sources and hold_out")
         given = [key for key in TABLE_KEYS if getattr(self, key) is not None]
-        if self.corpus != "custom" and given:
+        if self.corpus != CUSTOM and given:
             raise ValueError(f"{given[0]} applies only to the custom corpus")
         return self
+
+    @property
+    def folded_corpora(self) -> list[str]:
+        """Those whose rows are cut into folds."""
+        names = {"tweets": self.corpus, "facebook": FACEBOOK}
+        return [name for source in dict.fromkeys(self.sources) if (name := names[source])]
+
+    @property
+    def mixed_corpora(self) -> dict[str, MixedCorpus]:
+        """`mixture`, with the corpora that `templates` and `add_facebook` are short for."""
+        parts = {}
+        if self.templates and self.corpus == "ami":
+            parts[TEMPLATES] = MixedCorpus(optional=self.templates == "auto")
+        if self.add_facebook:
+            parts[FACEBOOK] = MixedCorpus()
+        return parts | {name: part or MixedCorpus() for name, part in (self.mixture or {}).items()}
 
     @property
     def chosen_folds(self) -> list[int]:
@@ -132,6 +183,8 @@ class TrainingSettings(Section):
     freeze_word_embeddings: bool = True
     frozen_layers: Annotated[int, Field(strict=True)] = 0
     group_by_length: bool = True
+    truncate: bool | None = None
+    fit_thresholds: bool | None = None
     gradient_checkpointing: bool = False
     precision: Precision = "auto"
     checkpoint_steps: Count = 100
@@ -159,10 +212,13 @@ class Recipe(Section):
     model: ModelSettings
     data: DataSettings
     training: TrainingSettings = TrainingSettings()
+    adapter: AdapterSettings | None = None
     distillation: DistillationSettings | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.adapter and not self.training.freeze_word_embeddings:
+            raise ValueError("adapters need training.freeze_word_embeddings=true")
         if self.distillation and self.training.class_weights:
             raise ValueError("training.class_weights does not apply to distillation")
         return self

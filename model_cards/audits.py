@@ -14,15 +14,15 @@ def audit_sections(recorded: Mapping[str, Any]) -> list[Section]:
     return [
         Section(
             section.title,
-            _as_text(section.note),
+            as_markdown_text(section.note),
             section.header,
-            [tuple(map(_as_text, row)) for row in section.rows],
+            [tuple(map(as_markdown_text, row)) for row in section.rows],
         )
         for audit in recorded.values()
         for section in sections(TypeAdapter(Audit).validate_python(audit))
     ]
 
 
-def _as_text(text: str) -> str:
+def as_markdown_text(text: str) -> str:
     """A group's or a label's name cannot end its cell, or become a link, a tag or a formula."""
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(text.split()))

@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
-from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from huggingface_hub import EvalResult, ModelCard, ModelCardData, try_to_load_from_cache
 
+from onlstm_capsule.configuration.corpus_spec import Credit, load_spec, spec_names
+from onlstm_capsule.configuration.schema import CUSTOM, FACEBOOK, TEMPLATES
+from onlstm_capsule.corpora.credits import model_licence, stored_credits
+from onlstm_capsule.corpora.held_out import HELD_OUT
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.model_cards.audits import audit_sections
-from onlstm_capsule.model_cards.evidence import HELD_OUT
+from onlstm_capsule.model_cards.audits import as_markdown_text, audit_sections
+from onlstm_capsule.runs.sources import is_ready_model, split_revision
 
 CARD_FILE = "README.md"
 UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
+# They say how a user's own table is laid out, which is no reader's business.
+_PRIVATE_KEYS = ("text_column", "id_column", "label_columns", "sheet", "encoding")
 
 # Written for the cards; none comes from a corpus.
 EXAMPLE_TEXTS = {
@@ -37,45 +42,11 @@ HEADS = {
 }
 
 
-@dataclass(frozen=True)
-class CorpusFacts:
-    title: str
-    credit: str
-    scope: str
-    licence: str | None = "cc-by-nc-sa-4.0"
-    hub_dataset: str | None = None
-
-
-CORPORA = {
-    "haspeede2": CorpusFacts(
-        "HaSpeeDe 2",
-        "Italian tweets labelled by Sanguinetti et al. (2020)",
-        "It learnt hate against immigrants, Muslims and Roma. It was not taught other targets.",
-        hub_dataset="evalitahf/hatespeech_detection",
-    ),
-    "ami": CorpusFacts(
-        "AMI 2020",
-        "Italian tweets labelled by Fersini, Nozza and Rosso (2020)",
-        "It learnt misogyny in tweets. It was not taught other kinds of abuse.",
-    ),
-    "quickstart": CorpusFacts(
-        "the quickstart sample",
-        "a few hundred invented, model-labelled sentences",
-        "This is a demo. It has seen no real comment, and is not fit to judge one.",
-        licence=None,
-    ),
-    "custom": CorpusFacts(
-        "a table of its author's own",
-        "the texts and labels are not published with it",
-        "It learnt the labels of that table, and whatever habits and biases went into them.",
-        licence=None,
-    ),
-}
 TEST_SETS = {
     "tweets": "HaSpeeDe 2 task A, test tweets",
     "news": "HaSpeeDe 2 task A, test headlines",
     "ami": "AMI 2020 subtask A, test tweets",
-    "validation": "Validation fold (chose the epoch)",
+    "validation": "Validation (chose the epoch and the calibration)",
 }
 
 
@@ -99,23 +70,24 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
     name = "Italian text classifier"
     run: dict[str, Any] = {}
     if metrics is not None:
-        recipe = _without_local_paths(metrics["recipe"])
-        corpus = CORPORA[recipe["data"]["corpus"]]
+        recipe = _without_private_details(metrics["recipe"])
+        credits = _credits(classifier.config, metrics)
         name = "onlstm-capsule-" + re.sub(r"[^\w.-]", "-", recipe["name"])
-        backbone = recipe["model"]["backbone"]
-        data.model_name = name
-        earlier = [
-            CORPORA[key]
-            for key in classifier.config.get("trained_on", ())
-            if key in CORPORA and CORPORA[key] != corpus
-        ]
-        data.license = next((c.licence for c in (corpus, *earlier) if c.licence), None)
+        backbone = recipe["model"]["backbone"].partition("@")[0]
+        data.model_name, data.license = name, model_licence(credits)
         data.base_model = backbone if "/" in backbone else None
-        data.datasets = [corpus.hub_dataset] if corpus.hub_dataset else None
-        data.eval_results = _results(metrics["scores"], recipe["data"]["corpus"], corpus)
-        run = {"recipe": recipe, "recipe_yaml": yaml.safe_dump(recipe, sort_keys=False)}
-        run |= {"corpus": corpus, "earlier": earlier, "licence": data.license}
-        run |= {"test_sets": TEST_SETS, "audits": audit_sections(metrics.get("audits", {}))}
+        data.datasets = [metrics["dataset"]] if metrics.get("dataset") else None
+        if own := credits.get(Path(metrics["recipe"]["data"].get("corpus", "")).stem):
+            data.eval_results = _results(metrics, own)
+        run = {
+            "recipe": recipe,
+            "recipe_yaml": yaml.safe_dump(recipe, sort_keys=False, allow_unicode=True),
+            "credits": [_credit_cells(k, credit, metrics) for k, credit in credits.items()],
+            "scopes": [as_markdown_text(c.scope) for c in credits.values() if c.scope],
+            "licence": data.license,
+            "test_sets": TEST_SETS,
+            "audits": audit_sections(metrics.get("audits", {})),
+        }
     card = ModelCard.from_template(
         data,
         template_str=Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8"),
@@ -125,6 +97,9 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         labels=[_as_code(label) for label in classifier.labels],
         window_length=classifier.window_length,
         scorer=classifier.scorer,
+        thresholds=dict(
+            zip(map(_as_code, classifier.labels), classifier.scorer.thresholds, strict=False)
+        ),
         example=texts[0],
         metrics=metrics,
         **run,
@@ -143,31 +118,65 @@ def _ranked(scores: Mapping[str, float]) -> list[dict[str, Any]]:
     return [{"label": label, "score": round(scores[label], 4)} for label in ranked]
 
 
-def _without_local_paths(recipe: Mapping[str, Any]) -> dict[str, Any]:
+def _credits(config: Mapping[str, Any], metrics: Mapping[str, Any]) -> dict[str, Credit]:
+    """A config of format 1 names only the main corpus, and its run's metrics tell the rest."""
+    credits = stored_credits(config)
+    if "facebook" in metrics["recipe"]["data"]["sources"] or metrics.get("extra_rows"):
+        credits[FACEBOOK] = load_spec(FACEBOOK).as_credit()
+    if metrics.get("template_rows"):
+        credits[TEMPLATES] = load_spec(TEMPLATES).as_credit()
+    return credits
+
+
+def _credit_cells(name: str, credit: Credit, metrics: Mapping[str, Any]) -> list[str]:
+    rows = metrics.get("mixed_rows", {}).get(name)
+    cells = (credit.title, credit.credit, credit.source or "", credit.licence or "not stated")
+    return [*map(as_markdown_text, cells), "" if rows is None else f"{rows:,}"]
+
+
+def _without_private_details(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    def corpus_name(name: str) -> str:
+        return name if name in (*spec_names(), CUSTOM) else Path(name).name
+
     cleaned = dict(recipe)
     for section, key in (("model", "backbone"), ("distillation", "teacher")):
         if (name := recipe.get(section, {}).get(key)) and not _is_hub_id(name):
             cleaned[section] = {**recipe[section], key: "a local checkpoint"}
+    data = cleaned["data"] = {k: v for k, v in recipe["data"].items() if k not in _PRIVATE_KEYS}
+    if "corpus" in data:
+        data["corpus"] = corpus_name(data["corpus"])
+    if "mixture" in data:
+        data["mixture"] = {
+            corpus_name(name): {k: v for k, v in (part or {}).items() if k != "folder"}
+            for name, part in data["mixture"].items()
+        }
     return cleaned
 
 
 def _is_hub_id(name: str) -> bool:
-    return not Path(name).exists() and re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name) is not None
+    """A relative folder that has since moved looks the same, so the id must have been fetched."""
+    repo_id, revision = split_revision(name)
+    if Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", repo_id):
+        return is_ready_model(name)
+    cached = try_to_load_from_cache(repo_id, "config.json", revision=revision)
+    return is_ready_model(name) or isinstance(cached, str)
 
 
-def _results(scores: Mapping[str, Any], key: str, corpus: CorpusFacts) -> list[EvalResult] | None:
+def _results(metrics: Mapping[str, Any], corpus: Credit) -> list[EvalResult] | None:
+    """Only a run that read a Hub dataset names one. Files get an id that no dataset there has."""
+    dataset = metrics.get("dataset")
     results = [
         EvalResult(
             task_type="text-classification",
-            dataset_type=corpus.hub_dataset or key,
+            dataset_type=dataset or re.sub(r"\W+", "-", corpus.title.lower()),
             dataset_name=TEST_SETS.get(name, f"{corpus.title}, {name}"),
-            dataset_config=name,
-            dataset_split="test",
+            dataset_config=None if dataset else name,
+            dataset_split=name if dataset else "test",
             metric_type="f1",
             metric_name="Mean macro-F1" if len(report["macro_f1"]) > 1 else "Macro-F1",
             metric_value=round(report["score"], 4),
         )
-        for name, report in scores.items()
+        for name, report in metrics["scores"].items()
         if name != "validation" and not name.startswith(HELD_OUT)
     ]
     return results or None

@@ -24,6 +24,7 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         window_rule: How the windows of a long text are joined; see `Scorer`.
         neutral_label_id: The class that means that nothing was found.
         calibration_temperature: What the logits are divided by before they become scores.
+        label_thresholds: From which score each label of a multi-label model is given, if not 0.5.
     """
 
     def __init__(
@@ -32,8 +33,10 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         window_rule: str = Scorer.window_rule,
         neutral_label_id: int = Scorer.neutral_label_id,
         calibration_temperature: float = Scorer.calibration_temperature,
+        label_thresholds: dict[str, float] | None = None,
         **kwargs: Any,
     ) -> None:
+        self.label_thresholds = label_thresholds
         self.window_rule = window_rule
         self.neutral_label_id = neutral_label_id
         self.calibration_temperature = calibration_temperature
@@ -65,6 +68,9 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         temperature = self.calibration_temperature
         if not (isinstance(temperature, int | float) and temperature > 0):
             raise ValueError(f"calibration_temperature must be positive, got {temperature!r}")
+        thresholds = self.label_thresholds or {}
+        if not all(isinstance(t, int | float) and 0 <= t <= 1 for t in thresholds.values()):
+            raise ValueError(f"label_thresholds must be in [0, 1], got {thresholds!r}")
 
     def _check_counts(self, *names: str) -> None:
         for name in names:

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .onlstm import project
+
 
 def k_max_pool(maps: Tensor, lengths: Tensor, k: int) -> Tensor:
     """Keep each filter's `k` largest values, in their order in the text (section 3.2).
@@ -46,7 +48,8 @@ class WideConvolutions(nn.Module):
 
         Tokens where the boolean `mask` is false count as the zeros beyond a text's ends.
         """
-        products = functional.linear(tokens, self.weight).masked_fill(~mask.unsqueeze(2), 0)
+        products = project(tokens, self.weight, mask if self.training else None)
+        products = products.masked_fill(~mask.unsqueeze(2), 0)
         by_kernel = products.unflatten(2, (-1, self.channels)).split(self.kernel_sizes, dim=2)
         maps = []
         for size, by_offset, bias in zip(self.kernel_sizes, by_kernel, self.bias, strict=True):

@@ -61,4 +61,4 @@ class OnLstmCapsuleHead(nn.Module):
         )
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        return self.capsules(self.onlstm(tokens), mask).flatten(1)
+        return self.capsules(self.onlstm(tokens, mask), mask).flatten(1)

@@ -5,6 +5,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
+def project(inputs: Tensor, weight: Tensor, mask: Tensor | None) -> Tensor:
+    """A linear map of each step. With a `mask`, padding is skipped, and comes out as zeros.
+
+    Only training passes one: it makes shapes depend on the data, which tracing cannot follow.
+    """
+    if mask is None:
+        return functional.linear(inputs, weight)
+    real = functional.linear(inputs[mask], weight)
+    return real.new_zeros(*mask.shape, len(weight)).index_put((mask,), real)
+
+
 class OnLstm(nn.Module):
     """Equations 2 to 5: `(batch, steps, input_size)` to `(batch, steps, hidden_size)`.
 
@@ -29,9 +40,10 @@ class OnLstm(nn.Module):
             nn.init.uniform_(weight, -bound, bound)
         nn.init.zeros_(self.bias)
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
+        """No product is spent on the inputs where the boolean `mask` is false."""
         # One large product for all steps is much faster than a small one in each.
-        projected = functional.linear(inputs, self.input_weight, self.bias)
+        projected = project(inputs, self.input_weight, mask if self.training else None) + self.bias
         hidden = inputs.new_zeros(inputs.shape[0], self.hidden_size)
         # The cell sums over the whole text, which half precision does badly.
         cell = hidden.to(torch.promote_types(hidden.dtype, torch.float32))

@@ -4,13 +4,14 @@ Every way of predicting shares this module, so it needs only numpy.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 WINDOW_RULES = ("max", "mean")
+DEFAULT_THRESHOLD = 0.5
 
 
 def window_length(config: Mapping[str, Any], requested: int) -> int:
@@ -50,6 +51,8 @@ class Scorer:
     window_rule: str = "max"
     neutral_label_id: int = 0
     calibration_temperature: float = 1.0
+    # Not in its repr, which the digests of exports are made from.
+    thresholds: tuple[float, ...] = field(default=(), repr=False)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Scorer":
@@ -61,17 +64,28 @@ class Scorer:
             activation = "sigmoid"
         else:
             activation = "softmax"
-        stored = {field.name: config[field.name] for field in fields(cls) if field.name in config}
-        return cls(**{**stored, "activation": activation})
+        keys = ("window_rule", "neutral_label_id", "calibration_temperature")
+        labels = [config["id2label"][index] for index in sorted(config["id2label"], key=int)]
+        stored = config.get("label_thresholds") or {}
+        return cls(
+            activation,
+            thresholds=tuple(stored.get(label, DEFAULT_THRESHOLD) for label in labels if stored),
+            **{key: config[key] for key in keys if key in config},
+        )
+
+    def deciding_windows(self, window_logits: NDArray) -> NDArray[np.intp]:
+        """For each label, the window whose logit the rule `max` takes."""
+        if self.activation != "softmax":
+            return window_logits.argmax(axis=0)
+        neutral = _activate(window_logits, "softmax")[:, self.neutral_label_id]
+        return np.full(window_logits.shape[1], neutral.argmin())
 
     def join(self, window_logits: ArrayLike) -> NDArray[np.float64]:
         """`(windows, labels)` to `(labels,)`."""
         logits = np.asarray(window_logits, dtype=np.float64)
         if self.window_rule == "mean":
             return logits.mean(axis=0)
-        if self.activation != "softmax":
-            return logits.max(axis=0)
-        return logits[_activate(logits, "softmax")[:, self.neutral_label_id].argmin()]
+        return logits[self.deciding_windows(logits), np.arange(logits.shape[1])]
 
     def scores(
         self, window_logits: ArrayLike, activation: str | None = None
@@ -81,3 +95,24 @@ class Scorer:
         if activation == "none":
             return logits
         return _activate(logits / self.calibration_temperature, activation)
+
+    def decide(
+        self, scores: NDArray, harmful: Sequence[int] | None = None, threshold: float | None = None
+    ) -> list[int]:
+        """The labels that a text gets, likeliest first: one, unless the model is multi-label.
+
+        A text is harmful if its `harmful` labels, by default all but the neutral one, together
+        reach the threshold. Where labels do not exclude each other, each must reach its own.
+        """
+        ranked = np.argsort(-scores, kind="stable").tolist()
+        if self.activation != "softmax":
+            bars = np.array(self.thresholds or [DEFAULT_THRESHOLD] * len(scores))
+            if threshold is not None:
+                bars[list(ranked if harmful is None else harmful)] = threshold
+            return [index for index in ranked if scores[index] >= bars[index]]
+        if harmful is None or threshold is None:
+            harmful = [index for index in range(len(scores)) if index != self.neutral_label_id]
+        flagged = scores[list(harmful)].sum() >= (
+            DEFAULT_THRESHOLD if threshold is None else threshold
+        )
+        return [index for index in ranked if (index in harmful) == flagged][:1]

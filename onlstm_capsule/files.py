@@ -4,20 +4,22 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TextIO
 
 from onlstm_capsule.errors import InputError
 
 
 def name_matches(path: Path, pattern: str) -> bool:
-    return fnmatchcase(path.name.lower(), pattern.lower())
+    """Whether the path ends as `pattern` does, which may name a folder or two, in any case."""
+    return PurePath(str(path).lower()).match(pattern.lower())
 
 
 def find_file(folder: Path, pattern: str) -> Path | None:
     """The file with such a name at any depth, in any letter case. Copies of it do no harm."""
-    paths = sorted(path for path in folder.rglob("*") if name_matches(path, pattern))
+    paths = sorted(
+        path for path in folder.rglob("*") if name_matches(path, pattern) and path.is_file()
+    )
     if len({path.read_bytes() for path in paths}) > 1:
         raise InputError(
             f"Several different files match {pattern}: {', '.join(map(str, paths))}. Keep one."

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-# A class's index or, in a multi-label task, a 0 or 1 for each label.
-Gold = int | tuple[int, ...]
+# A class's index, or else a 0 or 1 for each label, and None for each that is unknown.
+Gold = int | tuple[int | None, ...]
 
 
 @dataclass(frozen=True)

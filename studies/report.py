@@ -12,7 +12,7 @@ from pathlib import Path
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.experiments.arms import Arm, read_arms
 from onlstm_capsule.experiments.comparison import SeedNoise, arm_result, difference, seed_noise
-from onlstm_capsule.model_cards.evidence import METRICS_FILE
+from onlstm_capsule.runs.evidence import METRICS_FILE
 from onlstm_capsule.tasks import MISOGYNY
 from studies import claims
 

@@ -1,16 +1,14 @@
-"""A loss in which some labels count for more."""
+"""How much each label counts for in the loss."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
-from torch import Tensor
-from torch.nn import functional
 
+from onlstm_capsule.corpora.examples import Example, label_counts, label_table
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables.labels import label_key
 from onlstm_capsule.tasks import Task
-from onlstm_capsule.training.examples import Example, label_counts
 
 
 def resolve_weights(
@@ -32,15 +30,7 @@ def resolve_weights(
             )
         weights = np.array([given.get(key, 1.0) for key in keys])
     else:
-        weights = np.maximum(len(examples) - counts, 1) / counts if task.multi_label else 1 / counts
+        lacking = (label_table(examples, task) == 0).sum(axis=0)
+        weights = np.maximum(lacking, 1) / counts if task.multi_label else 1 / counts
     # With a mean of 1 over the rows, the weights leave the size of the loss alone.
     return (weights if task.multi_label else weights / np.average(weights, weights=counts)).tolist()
-
-
-def weighted_loss(logits: Tensor, labels: Tensor, weights: Sequence[float]) -> Tensor:
-    logits = logits.float()
-    weight = logits.new_tensor(weights)
-    if labels.ndim == 2:
-        return functional.binary_cross_entropy_with_logits(logits, labels, pos_weight=weight)
-    # Torch's own mean divides by the batch's weights, which cancels them in a batch of one class.
-    return functional.cross_entropy(logits, labels, weight, reduction="none").mean()

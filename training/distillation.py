@@ -9,16 +9,15 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
 
 from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.model_cards.evidence import read_metrics
+from onlstm_capsule.runs.evidence import read_metrics
+from onlstm_capsule.runs.sources import model_folder
 from onlstm_capsule.tasks import Task
-from onlstm_capsule.training.examples import Example
 
 logger = logging.getLogger(__name__)
 
@@ -28,11 +27,11 @@ _SPLIT_KEYS = ("sources", "folds", "fold", "split_seed", "group_repeats", "hold_
 
 @dataclass(frozen=True)
 class Lessons:
-    """Examples with the teacher's logits for each. Their own labels are not learnt."""
+    """Texts, each with the probabilities to learn: its labels, or a teacher's softened scores."""
 
-    examples: list[Example]
-    logits: NDArray[np.float32]
-    temperature: float
+    texts: list[str]
+    targets: NDArray
+    temperature: float = 1.0
 
 
 def load_teacher(name: str, recipe: Recipe, task: Task) -> Classifier:
@@ -47,7 +46,7 @@ def load_teacher(name: str, recipe: Recipe, task: Task) -> Classifier:
             f"The teacher's labels are {', '.join(teacher.labels)}, "
             f"and the data's are {', '.join(task.labels)}."
         )
-    if metrics := read_metrics(Path(name)):
+    if metrics := read_metrics(model_folder(name) or Path(name)):
         theirs, ours = metrics["recipe"]["data"], recipe.data.model_dump(mode="json")
         if changed := [key for key in _SPLIT_KEYS if theirs.get(key) != ours[key]]:
             logger.warning(
@@ -74,6 +73,14 @@ def splice_examples(examples: Sequence[Example], count: int, seed: int) -> list[
     return [replace(a, text=" ".join(run_of_words(a) + run_of_words(b))) for a, b in pairs]
 
 
+def teacher_lessons(
+    teacher: Classifier, examples: Sequence[Example], logits: NDArray, temperature: float
+) -> Lessons:
+    softened = replace(teacher.scorer, calibration_temperature=temperature)
+    targets = np.array([softened.scores(row[None]) for row in logits])
+    return Lessons([example.text for example in examples], targets, temperature)
+
+
 def teacher_logits(
     teacher: Classifier, examples: Sequence[Example], checkpoints: Path, bf16: bool, save: bool
 ) -> NDArray[np.float32]:
@@ -83,22 +90,9 @@ def teacher_logits(
     logger.info("The teacher scores %s texts", f"{len(examples):,}")
     with torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16, bf16):
         by_window = teacher.window_logits([example.text for example in examples], progress=True)
-    # Training cuts a text to its first window.
-    logits = np.array([windows[0] for windows in by_window])
+    logits = np.array([teacher.scorer.join(windows) for windows in by_window], dtype=np.float32)
     if save:
         checkpoints.mkdir(parents=True, exist_ok=True)
         with replacing_path(path) as partial, partial.open("wb") as stream:
             np.save(stream, logits)
     return logits
-
-
-def distillation_loss(
-    logits: Tensor, teacher: Tensor, temperature: float, multi_label: bool
-) -> Tensor:
-    """Cross-entropy with the teacher's softened scores, scaled as in Hinton et al. (2015)."""
-    logits, teacher = logits.float() / temperature, teacher.float() / temperature
-    if multi_label:
-        loss = functional.binary_cross_entropy_with_logits(logits, teacher.sigmoid())
-    else:
-        loss = functional.cross_entropy(logits, teacher.softmax(dim=1))
-    return loss * temperature**2

@@ -11,9 +11,6 @@ from onlstm_capsule.configuration.schema import TrainingSettings
 
 def spread_rates(optimizer: Optimizer, model: Any, settings: TrainingSettings) -> None:
     """Split a new optimiser's groups by rate. Each part keeps its group's other settings."""
-    if settings.layer_decay is None and settings.head_learning_rate is None:
-        # Checkpoints hold the groups, and resume only into the same ones.
-        return
     from_the_top = [*reversed(model.roberta.encoder.layer), model.roberta.embeddings]
     encoder_rates = {
         weight: settings.learning_rate * (settings.layer_decay or 1) ** depth

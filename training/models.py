@@ -1,31 +1,22 @@
 """Building the model that a recipe describes."""
 
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PreTrainedConfig, XLMRobertaForSequenceClassification
-from transformers.utils import logging as transformers_logging
+from torch import Tensor
 
-from modeling_onlstm_capsule import (
-    XLMRobertaCnnOnLstmForSequenceClassification,
-    XLMRobertaOnLstmCapsuleForSequenceClassification,
-    XLMRobertaPoolerForSequenceClassification,
-)
-from onlstm_capsule.configuration.schema import Architecture, ModelSettings, Recipe
-from onlstm_capsule.errors import InputError, cannot_load
-from onlstm_capsule.inference.export_folder import refuse_export
+from onlstm_capsule.configuration.schema import ModelSettings, Recipe
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.inference import backbones, bert_backbones, merging
+from onlstm_capsule.inference.backbones import MODEL_CLASSES, trained_architecture
+from onlstm_capsule.runs.adapter_folder import Base, adapter_folder, read_adapter_record
+from onlstm_capsule.runs.export_folder import refuse_export
 from onlstm_capsule.tables.labels import label_key
-from onlstm_capsule.training import bert_backbones
+from onlstm_capsule.training.adapters import add_adapters
 
-MODEL_CLASSES: dict[Architecture, Any] = {
-    "cnn_onlstm": XLMRobertaCnnOnLstmForSequenceClassification,
-    "onlstm_capsule": XLMRobertaOnLstmCapsuleForSequenceClassification,
-    "pooler": XLMRobertaPoolerForSequenceClassification,
-    "stock": XLMRobertaForSequenceClassification,
-}
 # What a backbone's config says about the job that it was saved for.
 _TASK_FIELDS = (
     "model_type",
@@ -35,6 +26,7 @@ _TASK_FIELDS = (
     "num_labels",
     "neutral_label_id",
     "calibration_temperature",
+    "label_thresholds",
 )
 
 
@@ -44,22 +36,21 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
     refuse_export(settings.backbone, "Start from the model that it was made from.")
     backbone = _backbone_config(settings.backbone)
     if backbone.get("model_type") == "bert":
-        with _loading(settings.backbone):
+        with backbones.loading(settings.backbone):
             backbone = bert_backbones.convert_config(settings.backbone, backbone)
     if not str(model_type := backbone.get("model_type")).startswith("xlm-roberta"):
         raise InputError(
             f"model.backbone must be an XLM-RoBERTa model; {settings.backbone} is {model_type!r}."
         )
-    architecture = settings.architecture
+    architecture: str = settings.architecture
     if architecture == "auto":
-        architecture = _trained_architecture(backbone) or "cnn_onlstm"
+        architecture = trained_architecture(backbone) or "cnn_onlstm"
     fields = {name: value for name, value in backbone.items() if name not in _TASK_FIELDS}
     fields |= _head_fields(settings, architecture) | {
         "id2label": dict(enumerate(labels)),
         "label2id": {label: index for index, label in enumerate(labels)},
         "problem_type": f"{'multi' if multi_label else 'single'}_label_classification",
-        # A model inherits the licences of the data that its starting weights saw.
-        "trained_on": list(dict.fromkeys([*backbone.get("trained_on", []), recipe.data.corpus])),
+        "neutral_label_id": 0,
     }
     try:
         config = MODEL_CLASSES[architecture].config_class(**fields)
@@ -83,26 +74,18 @@ def build_model(recipe: Recipe, config: Any) -> Any:
     the same labels.
     """
     backbone = recipe.model.backbone
-    model_class = next(c for c in MODEL_CLASSES.values() if c.config_class is type(config))
-    source = _backbone_config(backbone)
-    with _loading(backbone), _without_load_report():
-        if source["model_type"] == "bert":
-            model, loading = bert_backbones.load_converted(model_class, backbone, config)
-        else:
-            model, loading = model_class.from_pretrained(
-                backbone,
-                config=config,
-                dtype=torch.float32,
-                output_loading_info=True,
-                ignore_mismatched_sizes=True,
-            )
-    encoder = ("roberta.embeddings", "roberta.encoder")
-    unloaded = [*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])]
-    if missing := sorted(key for key in unloaded if key.startswith(encoder)):
-        raise InputError(f"The weights of {backbone} lack {missing[0]}.")
-    if _trained_architecture(source):
+    source, factors = _backbone_config(backbone), {}
+    if folder := adapter_folder(backbone):
+        start, factors = _adapter_to_start_from(recipe, folder)
+        model = _with_weights_of(start, config)
+    else:
+        model, _ = backbones.load_backbone(backbone, config)
+    if trained_architecture(source):
         _reset_what_does_not_carry_over(model, source)
 
+    if recipe.adapter:
+        add_adapters(model, recipe, factors)
+        return model
     if recipe.training.freeze_word_embeddings:
         model.get_input_embeddings().requires_grad_(False)
     if frozen := recipe.training.frozen_layers:
@@ -112,26 +95,38 @@ def build_model(recipe: Recipe, config: Any) -> Any:
     return model
 
 
+def base_of(backbone: str) -> Base:
+    """What an adapter that starts from `backbone` is added to."""
+    folder = adapter_folder(backbone)
+    return read_adapter_record(folder).base if folder else backbones.pin(backbone)
+
+
 def _backbone_config(backbone: str) -> dict[str, Any]:
-    with _loading(backbone):
-        return PreTrainedConfig.get_config_dict(backbone)[0]
+    folder = adapter_folder(backbone)
+    return read_adapter_record(folder).config if folder else backbones.backbone_config(backbone)
 
 
-@contextmanager
-def _loading(backbone: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, RuntimeError, ValueError) as error:
-        raise cannot_load(backbone, error) from error
+def _adapter_to_start_from(recipe: Recipe, folder: Path) -> tuple[Any, dict[str, Tensor]]:
+    """New adapters go on from its factors, on its base. Other training starts from the merge."""
+    if recipe.adapter is None:
+        return merging.merged_model(folder), {}
+    model, factors, record = merging.unmerged_model(folder)
+    if (record.rank, record.alpha) != (recipe.adapter.rank, recipe.adapter.alpha):
+        raise InputError(
+            f"To go on from {recipe.model.backbone}, set adapter.rank={record.rank} "
+            f"and adapter.alpha={record.alpha:g}."
+        )
+    return model, factors
 
 
-def _trained_architecture(config: Mapping[str, Any]) -> Architecture | None:
-    saved_as = config.get("architectures") or ()
-    return next((name for name, c in MODEL_CLASSES.items() if c.__name__ in saved_as), None)
+def _with_weights_of(start: Any, config: Any) -> Any:
+    with backbones.without_load_report():
+        return backbones.model_class_of(config.model_type).from_pretrained(
+            None, config=config, state_dict=start.state_dict(), ignore_mismatched_sizes=True
+        )
 
 
+@torch.no_grad()
 def _reset_what_does_not_carry_over(model: Any, source: Mapping[str, Any]) -> None:
     """Weights of the right name and shape load even where they meant something else."""
     config = model.config
@@ -139,16 +134,19 @@ def _reset_what_does_not_carry_over(model: Any, source: Mapping[str, Any]) -> No
     if not same_head and getattr(model, "head", None) is not None:
         model.head = model.head_class(config)
     old, new = (
-        {int(index): label_key(label) for index, label in labels.items()}
+        [label_key(label) for _, label in sorted(labels.items(), key=lambda pair: int(pair[0]))]
         for labels in (source.get("id2label", {}), config.id2label)
     )
-    if not same_head or old != new:
-        last_layer = getattr(model.classifier, "out_proj", model.classifier)
-        torch.nn.init.normal_(last_layer.weight, std=config.initializer_range)
-        torch.nn.init.zeros_(last_layer.bias)
+    layer = backbones.last_layer(model)
+    if same_head and sorted(old) == sorted(new):
+        for weight in layer.parameters():
+            weight.copy_(weight[[old.index(label) for label in new]])
+    else:
+        torch.nn.init.normal_(layer.weight, std=config.initializer_range)
+        torch.nn.init.zeros_(layer.bias)
 
 
-def _head_fields(settings: ModelSettings, architecture: Architecture) -> dict[str, Any]:
+def _head_fields(settings: ModelSettings, architecture: str) -> dict[str, Any]:
     fields = settings.head.model_dump(exclude_none=True)
     config_class = MODEL_CLASSES[architecture].config_class
     known = {"classifier_dropout", *inspect.signature(config_class.__init__).parameters}
@@ -157,14 +155,3 @@ def _head_fields(settings: ModelSettings, architecture: Architecture) -> dict[st
             f"model.head.{foreign[0]} does not apply to the {architecture} architecture."
         )
     return fields
-
-
-@contextmanager
-def _without_load_report() -> Iterator[None]:
-    """Hide transformers' table of missing weights, since a new head is meant to be missing."""
-    verbosity = transformers_logging.get_verbosity()
-    transformers_logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        transformers_logging.set_verbosity(verbosity)

@@ -8,48 +8,54 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.model_cards.evidence import write_predictions
+from onlstm_capsule.corpora.examples import Example
+from onlstm_capsule.inference.backbones import fold_temperature
+from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.runs.evidence import write_predictions
 from onlstm_capsule.scoring.reliability import calibration_error
 from onlstm_capsule.scoring.report import report_on_scores
-from onlstm_capsule.training.calibration import fit_temperature
-from onlstm_capsule.training.examples import Example
+from onlstm_capsule.training.calibration import choose_temperature, fit_thresholds
 
 logger = logging.getLogger(__name__)
 
 
 def score_sets(
-    classifier: Classifier,
+    classifier: TorchClassifier,
     validation: Sequence[Example],
     tests: Mapping[str, Sequence[Example]],
     folder: Path,
+    with_thresholds: bool,
 ) -> dict[str, Any]:
-    """Calibrate the model in `folder` on `validation`, then score each set as `predict` does."""
+    """Calibrate the classifier's model on `validation`, then score each set as `predict` does."""
     sets = {"validation": validation, **tests}
     gold = {name: [example.label for example in sets[name]] for name in sets}
-    raw = replace(classifier.scorer, calibration_temperature=1.0)
-    logits = {
-        name: classifier.window_logits([example.text for example in examples], progress=True)
-        for name, examples in sets.items()
-    }
-    joined = np.array([raw.join(windows) for windows in logits["validation"]])
-    temperature = fit_temperature(joined, gold["validation"])
-    config = folder / "config.json"
-    write_json(config, read_json(config) | {"calibration_temperature": temperature})
-    classifier.scorer = replace(raw, calibration_temperature=temperature)
-
-    reports, errors_before = {}, {}
+    logits = {}
     for name, examples in sets.items():
-        before, after = (
-            np.array([scorer.scores(windows) for windows in logits[name]])
-            for scorer in (raw, classifier.scorer)
+        by_text = classifier.window_logits([example.text for example in examples], progress=True)
+        logits[name] = np.array([classifier.scorer.join(windows) for windows in by_text])
+
+    def scores(name: str, temperature: float) -> NDArray:
+        return np.array([classifier.scorer.scores(row[None] / temperature) for row in logits[name]])
+
+    temperature = choose_temperature(logits["validation"], gold["validation"])
+    fold_temperature(classifier.model, temperature)
+    if with_thresholds:
+        thresholds = fit_thresholds(scores("validation", temperature), gold["validation"])
+        classifier.model.config.label_thresholds = dict(
+            zip(classifier.labels, thresholds, strict=True)
         )
-        errors_before[name] = calibration_error(gold[name], before)
-        reports[name] = asdict(report_on_scores(gold[name], after, classifier.task))
-        decide = classifier.target().decide
-        labels = ["|".join(classifier.labels[i] for i in sorted(decide(row))) for row in after]
+        classifier.scorer = replace(classifier.scorer, thresholds=tuple(thresholds))
+
+    reports, errors_before, target = {}, {}, classifier.target()
+    for name, examples in sets.items():
+        after = scores(name, temperature)
+        errors_before[name] = calibration_error(gold[name], scores(name, 1))
+        reports[name] = asdict(report_on_scores(gold[name], after, target))
+        labels = [
+            "|".join(classifier.labels[i] for i in sorted(target.decide(row))) for row in after
+        ]
         write_predictions(folder, name, zip((e.id for e in examples), labels, strict=True))
         if len(set(labels)) == 1:
             logger.warning(

@@ -7,26 +7,33 @@ from typing import Any
 
 from transformers import set_seed
 
-from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.configuration.schema import TEMPLATES, Recipe
+from onlstm_capsule.corpora.copies import with_copies
+from onlstm_capsule.corpora.credits import credit_fields, model_licence, stored_credits
+from onlstm_capsule.corpora.examples import Corpus, Example
+from onlstm_capsule.corpora.folds import split_fold
+from onlstm_capsule.corpora.loading import load_corpus
+from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.merging import merged_model
+from onlstm_capsule.inference.tokenizer import load_tokenizer, split_rules, with_rules
+from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import CARD_FILE, render_card
-from onlstm_capsule.model_cards.evidence import METRICS_FILE, describe_software
+from onlstm_capsule.runs import output as outputs
+from onlstm_capsule.runs.adapter_folder import RECORD_FILE
+from onlstm_capsule.runs.evidence import METRICS_FILE, describe_software
 from onlstm_capsule.scoring import plots
-from onlstm_capsule.training import output as outputs
+from onlstm_capsule.training.adapters import save_adapter
 from onlstm_capsule.training.class_weights import resolve_weights
-from onlstm_capsule.training.copies import with_copies
-from onlstm_capsule.training.corpora import load_corpus
 from onlstm_capsule.training.distillation import (
     Lessons,
     load_teacher,
     splice_examples,
+    teacher_lessons,
     teacher_logits,
 )
-from onlstm_capsule.training.examples import Corpus, Example
-from onlstm_capsule.training.folds import split_fold
 from onlstm_capsule.training.hardware import describe_hardware
-from onlstm_capsule.training.models import build_config, build_model
+from onlstm_capsule.training.models import base_of, build_config, build_model
 from onlstm_capsule.training.results import learning_curve, score_sets, summarise_folds
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from onlstm_capsule.training.trainer import FoldTrainer, build_arguments
@@ -69,13 +76,21 @@ class _Run:
         self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
         outputs.check_output(output, self.identity, overwrite)
         self.config = build_config(recipe, corpus.task.labels, corpus.task.multi_label)
+        if recipe.training.fit_thresholds and not corpus.task.multi_label:
+            raise InputError("training.fit_thresholds applies only to multi-label data.")
+        self.base = base_of(recipe.model.backbone) if recipe.adapter else None
         self.teacher = None
         if recipe.distillation:
             self.teacher = load_teacher(recipe.distillation.teacher, recipe, corpus.task)
-            inherited = [*self.teacher.config.get("trained_on", ()), *self.config.trained_on]
-            self.config.trained_on = list(dict.fromkeys(inherited))
+        # A model inherits the licences of the data that its teacher and its starting weights saw.
+        earlier = [*([self.teacher.config] if self.teacher else []), self.config.to_dict()]
+        self.credits = {
+            k: v for c in earlier for k, v in stored_credits(c).items()
+        } | corpus.credits
+        self.config.update(credit_fields(self.credits))
         self.provenance = {
             "recipe": recipe.model_dump(mode="json", exclude_none=True),
+            **({"dataset": corpus.hub_dataset} if corpus.hub_dataset else {}),
             "seed": recipe.training.seed,
             "precision": "bf16" if self.arguments.bf16 else "fp32",
             "hardware": describe_hardware() | {"processes": self.arguments.world_size},
@@ -85,21 +100,22 @@ class _Run:
     def train_fold(
         self, fold: int, training: list[Example], validation: list[Example], folder: Path
     ) -> None:
-        learnt = with_copies(training, self.recipe.data) + self.corpus.added_to_folds
-        state = self._fit(fold, learnt, validation, folder)
+        data, mixed = self.recipe.data, self.corpus.added_to_folds
+        learnt = with_copies(training, data.copies, data.split_seed) + mixed
+        trainer = self._fit(fold, learnt, validation, folder)
         if self.is_main:
+            state, templates = trainer.state, len(self.corpus.mixture.get(TEMPLATES, ()))
             curve = learning_curve(state.log_history)
             best_epoch = max(curve, key=lambda epoch: epoch["validation_score"])["epoch"]
             chart = plots.learning_curves(curve, best_epoch)
             (folder / outputs.CURVES_FILE).write_bytes(plots.to_png(chart))
-            # Reloaded, so that the scores are those of what was saved.
-            classifier = Classifier.load(folder)
+            classifier, results = self._score_and_save(trainer, validation, folder)
             metrics = {
-                **score_sets(classifier, validation, self.corpus.tests, folder),
+                **results,
                 "fold": fold,
                 "training_rows": len(training),
-                "template_rows": len(self.corpus.templates),
-                "extra_rows": len(self.corpus.extras),
+                "template_rows": templates,
+                "mixed_rows": {name: len(rows) for name, rows in self.corpus.mixture.items()},
                 "best_epoch": best_epoch,
                 "epochs": curve,
                 "duration_seconds": state.log_history[-1]["seconds"],
@@ -112,17 +128,22 @@ class _Run:
 
     def _fit(
         self, fold: int, training: list[Example], validation: list[Example], folder: Path
-    ) -> Any:
-        """Save the best epoch's model in `folder`, and return the Trainer's state."""
+    ) -> FoldTrainer:
+        """A Trainer that holds the best epoch's model."""
         recipe = self.recipe
         set_seed(recipe.training.seed)
         model = build_model(recipe, self.config)
-        tokenizer = build_tokenizer(recipe.model.backbone, recipe.model.max_length)
+        settings = recipe.model
+        tokenizer = build_tokenizer(settings.backbone, settings.max_length, settings.lowercase)
         self._prepare(folder)
+        if checkpoint := outputs.last_checkpoint(folder):
+            logger.info("Resuming from %s", checkpoint)
+            # A run keeps the text rules that it began with.
+            begun = load_tokenizer(checkpoint)
+            tokenizer = with_rules(begun, split_rules(begun)[0], settings.max_length)
         logger.info(
-            "Fold %d of %d: %s training and %s validation rows, in %s on %s",
-            fold,
-            recipe.data.folds,
+            "%s%s training and %s validation rows, in %s on %s",
+            "" if self.corpus.validation else f"Fold {fold} of {recipe.data.folds}: ",
             f"{len(training):,}",
             f"{len(validation):,}",
             self.provenance["precision"],
@@ -133,19 +154,36 @@ class _Run:
             model,
             tokenizer,
             self.arguments,
-            recipe.training,
+            recipe,
             self.corpus.task,
             training,
             validation,
             self._lessons(training, folder),
         )
-        if checkpoint := outputs.last_checkpoint(folder):
-            logger.info("Resuming from %s", checkpoint)
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-        if self.is_main:
+        return trainer
+
+    def _score_and_save(
+        self, trainer: FoldTrainer, validation: list[Example], folder: Path
+    ) -> tuple[TorchClassifier, dict[str, Any]]:
+        model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
+        tokenizer, record = trainer.processing_class, None
+        if self.base:
+            licence = model_licence(self.credits)
+            record = save_adapter(model, tokenizer, self.recipe, self.base, licence, folder)
+            # Reloaded, so that the scores are those of the rounded weights.
+            model = merged_model(folder).to(model.device)
+        classifier = TorchClassifier(model, tokenizer)
+        with_thresholds = bool(self.recipe.training.fit_thresholds)
+        results = score_sets(classifier, validation, self.corpus.tests, folder, with_thresholds)
+        if record:
+            record.temperature = results["calibration"]["temperature"]
+            record.config["label_thresholds"] = getattr(model.config, "label_thresholds", None)
+            write_json(folder / RECORD_FILE, record.model_dump(mode="json"))
+        else:
             model.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
-        return trainer.state
+        return classifier, results
 
     def _lessons(self, training: list[Example], folder: Path) -> Lessons | None:
         if self.teacher is None or (settings := self.recipe.distillation) is None:
@@ -155,7 +193,7 @@ class _Run:
         logits = teacher_logits(
             self.teacher, examples, folder / outputs.CHECKPOINTS, self.arguments.bf16, self.is_main
         )
-        return Lessons(examples, logits, settings.temperature)
+        return teacher_lessons(self.teacher, examples, logits, settings.temperature)
 
     def _prepare(self, folder: Path) -> None:
         """Touch the output only now that all inputs have loaded, so a bad one loses nothing."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onlstm_capsule.auditing import figures
 from onlstm_capsule.auditing.cases import Cases, Kind, are_misogynous
 from onlstm_capsule.auditing.figures import BiasAucs, Slice
-from onlstm_capsule.auditing.terms import plain
+from onlstm_capsule.corpora.terms import plain
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from onlstm_capsule.auditing.terms import TEMPLATES_FILE, Terms, plain
+from onlstm_capsule.corpora.terms import TEMPLATES_FILE, Terms, plain
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import find_file, name_matches
 from onlstm_capsule.scoring.target import Target

@@ -11,6 +11,7 @@ from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.compare import compare
 from onlstm_capsule.cli.evaluate import evaluate
 from onlstm_capsule.cli.export import export
+from onlstm_capsule.cli.merge import merge
 from onlstm_capsule.cli.predict import predict
 from onlstm_capsule.cli.push import push
 from onlstm_capsule.cli.serve import serve
@@ -19,12 +20,12 @@ from onlstm_capsule.cli.train import train
 from onlstm_capsule.errors import InputError
 
 app = typer.Typer(
-    help="Detect hate speech and misogyny in Italian.",
+    help="Detect toxicity, hate speech and misogyny in Italian.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, evaluate, audit, export, serve, card, push, study, compare):
+for command in (train, predict, evaluate, audit, export, merge, serve, card, push, study, compare):
     app.command()(command)
 
 

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
+from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import write_json
-from onlstm_capsule.model_cards.evidence import METRICS_FILE, copy_evidence, read_metrics
+from onlstm_capsule.runs.evidence import METRICS_FILE, copy_evidence, read_metrics
 
 
 def card(
@@ -18,6 +19,7 @@ def card(
         list[Path] | None,
         typer.Option("--audit", help="Add the audit on this file. Repeat it for several."),
     ] = None,
+    positive: options.Positive = None,
 ) -> None:
     """Write a run's card, metrics and predictions, without its weights."""
     if (metrics := read_metrics(run)) is None:
@@ -35,7 +37,7 @@ def card(
         raise InputError("A card holds one audit of each kind: HateCheck, templates, your own.")
     classifier = Classifier.load(run)
     for cases in files:
-        metrics.setdefault("audits", {})[cases.kind] = asdict(audit(classifier, cases))
+        metrics.setdefault("audits", {})[cases.kind] = asdict(audit(classifier, cases, positive))
     content = render_card(classifier, metrics)
     if output.resolve() != run.resolve():
         copy_evidence(run, output)

@@ -61,7 +61,7 @@ def evaluate(
     task, target = classifier.task, classifier.target(positive)
     gold = read_labelled(rows, lambda row: gold_label(row, task))
     probabilities = classifier.probabilities([row.text for row in rows], progress=True)
-    report = report_on_scores(gold, probabilities, task)
+    report = report_on_scores(gold, probabilities, target)
     flagging = target.is_positive(gold), target.flag_scores(probabilities)
     point = None
     try:

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 def export(
-    model: Annotated[str, typer.Argument(help="A model's folder or Hub id.")],
+    model: Annotated[str, typer.Argument(help="moderation, a model's folder or a Hub id.")],
     output: Annotated[Path, typer.Option(help="The folder for the export.")],
     precision: Annotated[
         Literal["int8", "fp32"], typer.Option(help="int8 is faster; fp32 is exact.")

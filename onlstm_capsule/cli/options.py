@@ -8,7 +8,9 @@ from onlstm_capsule.errors import InputError
 
 _READING = "Reading the file"
 
-Model = Annotated[str, typer.Argument(help="A model's or an export's folder, or its Hub id.")]
+Model = Annotated[
+    str, typer.Argument(help="moderation, the folder of a model or an export, or a Hub id.")
+]
 Data = Annotated[
     str | None, typer.Option(help="Your table, the organisers' folder, or a Hub dataset's id.")
 ]
@@ -35,7 +37,7 @@ Sheet = Annotated[
 ]
 Positive = Annotated[
     str | None,
-    typer.Option(help="The label that a threshold flags, if not all but the neutral one."),
+    typer.Option(help="The one label to flag and to score, if not all the harmful ones."),
 ]
 
 

@@ -11,8 +11,9 @@ import typer
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination
-from onlstm_capsule.inference.export_folder import is_export
 from onlstm_capsule.inference.processes import LaunchedProcesses, Processes, is_launched
+from onlstm_capsule.runs.export_folder import is_export
+from onlstm_capsule.runs.sources import is_ready_model
 from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.reader import STANDARD_INPUT, open_table
 from onlstm_capsule.tables.rows import Row
@@ -68,7 +69,8 @@ def predict(
         from onlstm_capsule.inference.classifier import Classifier
 
         chosen = PredictOptions(threshold, positive, explain)
-        with closing(LaunchedProcesses(is_export(model)) if is_launched() else Processes()) as team:
+        on_cpu = is_export(model) or is_ready_model(model)
+        with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
             classifier = Classifier.load(model, team.device)
             score_rows(classifier, rows, survey, output, chosen, resume, team)
 

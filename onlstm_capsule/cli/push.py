@@ -7,7 +7,7 @@ import typer
 
 
 def push(
-    model: Annotated[str, typer.Argument(help="A model's folder or Hub id.")],
+    model: Annotated[str, typer.Argument(help="moderation, a model's folder or a Hub id.")],
     repo_id: Annotated[str, typer.Argument(help="Where to publish it, as OWNER/NAME.")],
     private: Annotated[bool, typer.Option("--private", help="Keep the repo private.")] = False,
     revision: Annotated[str | None, typer.Option(help="The branch; made if missing.")] = None,

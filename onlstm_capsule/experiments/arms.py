@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.configuration.schema import DataSettings, Recipe
+from onlstm_capsule.corpora.examples import Corpus, Example
+from onlstm_capsule.corpora.folds import split_fold
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.model_cards.evidence import METRICS_FILE, read_metrics, read_predictions
+from onlstm_capsule.runs.evidence import METRICS_FILE, read_metrics, read_predictions
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.tasks import Gold, Task
-from onlstm_capsule.training.corpora import load_corpus
-from onlstm_capsule.training.examples import Corpus, Example
-from onlstm_capsule.training.folds import split_fold
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.configuration.study import PlannedRun
+from onlstm_capsule.corpora.examples import Corpus
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.model_cards.evidence import METRICS_FILE, copy_evidence
-from onlstm_capsule.training import output as outputs
-from onlstm_capsule.training.corpora import load_corpus
-from onlstm_capsule.training.examples import Corpus
+from onlstm_capsule.runs import output as outputs
+from onlstm_capsule.runs.evidence import METRICS_FILE, copy_evidence
 from onlstm_capsule.training.models import build_config
 from onlstm_capsule.training.run import train
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.scoring.report import build_report, decisions
+from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.tasks import Gold
 
 TOLERANCE = 1e-4
@@ -51,7 +51,7 @@ def compare(
 ) -> Check:
     expected, got = (runtime.probabilities(texts, progress=True) for runtime in (model, export))
     alone = np.concatenate([export.probabilities([text]) for text in texts[:SCORED_ALONE]])
-    labels = [decisions(scores, model.task) for scores in (expected, got)]
+    labels = [model.target().decisions(scores) for scores in (expected, got)]
     flipped = (labels[0] != labels[1]).reshape(len(texts), -1).any(axis=1)
     gaps = np.abs(expected - got).max(axis=1)
     return Check(

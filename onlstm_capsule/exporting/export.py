@@ -20,9 +20,9 @@ from onlstm_capsule.exporting.heads import classify
 from onlstm_capsule.exporting.linear import FloatLayers, Int8Layers
 from onlstm_capsule.exporting.statistics import measure_inputs
 from onlstm_capsule.files import file_digest, write_json
-from onlstm_capsule.inference import export_folder as folders
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.runs import export_folder as folders
 from onlstm_capsule.tables.labels import gold_label, read_labelled
 from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tasks import Gold, Task

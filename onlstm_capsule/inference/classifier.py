@@ -15,8 +15,10 @@ from modeling_onlstm_capsule.scores import Scorer, split_windows, window_length
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.inference.explanation import MarkedWord, Occlusion
-from onlstm_capsule.inference.export_folder import fetch_export, is_export
+from onlstm_capsule.inference.ready import cached_export
 from onlstm_capsule.limits import check_text
+from onlstm_capsule.runs.export_folder import fetch_export, is_export
+from onlstm_capsule.runs.sources import is_ready_model
 from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tasks import task_for
 
@@ -25,10 +27,14 @@ OnProgress = Callable[[int], object]
 
 @dataclass(frozen=True)
 class Prediction:
-    """`label` has the highest of the `scores`, which are calibrated probabilities."""
+    """`scores` are calibrated probabilities, and `labels` those given, likeliest first.
 
-    label: str
+    `label` is the first of them. It is None where a multi-label model gives none.
+    """
+
+    label: str | None
     scores: dict[str, float]
+    labels: tuple[str, ...] = ()
 
 
 class Classifier(ABC):
@@ -44,15 +50,19 @@ class Classifier(ABC):
 
     @staticmethod
     def load(name: str | Path, device: str | None = None) -> "Classifier":
-        """Load a model or an export, from a folder or the Hub. No code from it is run.
+        """Load a ready model by name, or a model or an export from a folder or the Hub.
 
-        A model runs on a GPU if there is one, and an export on the CPU.
+        No code from it is run. A model runs on a GPU if there is one. An export runs on the CPU,
+        and so does a ready model, in int8, unless `device` names another.
         """
+        on_cpu = device in (None, "cpu")
+        if is_ready_model(name) and on_cpu:
+            name = cached_export(str(name))
         if not is_export(name):
             from onlstm_capsule.inference.torch_classifier import TorchClassifier
 
             return TorchClassifier.from_pretrained(name, device)
-        if device not in (None, "cpu"):
+        if not on_cpu:
             raise InputError(f"{name} is an export, which runs on the CPU and not on {device}.")
         from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 
@@ -74,7 +84,7 @@ class Classifier(ABC):
 
     def target(self, positive: str | None = None) -> Target:
         """What to flag: the label `positive`, or else all but the neutral one."""
-        return Target.choose(self.task, self.scorer.neutral_label_id, positive)
+        return Target.choose(self.task, self.scorer, positive)
 
     def window_logits(
         self, texts: Sequence[str], progress: bool = False, on_progress: OnProgress | None = None
@@ -118,15 +128,18 @@ class Classifier(ABC):
         return np.reshape(rows, (len(rows), len(self.labels)))
 
     def predict(self, texts: Sequence[str], progress: bool = False) -> list[Prediction]:
-        return [
-            Prediction(self.labels[row.argmax()], dict(zip(self.labels, row.tolist(), strict=True)))
-            for row in self.probabilities(texts, progress)
-        ]
+        return [self.prediction(row) for row in self.probabilities(texts, progress)]
+
+    def prediction(self, scores: NDArray) -> Prediction:
+        given = tuple(self.labels[index] for index in self.scorer.decide(scores))
+        by_label = dict(zip(self.labels, scores.tolist(), strict=True))
+        return Prediction(given[0] if given else None, by_label, given)
 
     def explain(self, text: str) -> list[MarkedWord]:
-        """The words that drove the score of the text's top label."""
+        """The words that drove the score of the text's label, if it gets one."""
         (logits,) = self.window_logits([text])
-        return self.marked_words(text, logits, int(self.scorer.scores(logits).argmax()))
+        given = self.scorer.decide(self.scorer.scores(logits))
+        return self.marked_words(text, logits, given[0]) if given else []
 
     def marked_words(self, text: str, window_logits: NDArray, label: int) -> list[MarkedWord]:
         """Like `explain`, for any label of a text whose logits are known."""

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from onlstm_capsule.addresses import LINK_PATTERN
+
 if TYPE_CHECKING:
     from onlstm_capsule.inference.classifier import Classifier
 
@@ -18,7 +20,7 @@ MIN_WEIGHT = 1e-3
 
 # A link, a word with its accents and any @ or #, or a run of emoji.
 WORD = re.compile(
-    r"(?i:https?://|\bwww\.)\S+|[@#]?\w[\w\u0300-\u036f]*"
+    rf"{LINK_PATTERN}|[@#]?\w[\w\u0300-\u036f]*"
     r"|(?:[\u2600-\u27bf\U0001f000-\U0001faff][\ufe0f\u200d]*)+"
 )
 

@@ -6,12 +6,16 @@ from typing import Any, Self
 
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
 from modeling_onlstm_capsule import register
-from onlstm_capsule.errors import InputError, cannot_load
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.inference import backbones, merging
 from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.tokenizer import load_tokenizer
+from onlstm_capsule.runs.adapter_folder import adapter_folder
+from onlstm_capsule.runs.sources import split_revision
 
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 16_384
@@ -25,17 +29,11 @@ class TorchClassifier(Classifier):
 
     @classmethod
     def from_pretrained(cls, name: str | Path, device: str | None = None) -> Self:
-        """Load a folder or a Hub id, on a GPU if there is one. No code from it is run."""
-        register()
-        try:
-            model, loading = AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-            )
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise cannot_load(name, error) from error
-        if missing := sorted(loading["missing_keys"]):
-            raise InputError(f"{name} is not a trained classifier: it lacks {missing[0]}.")
+        """Load a checkpoint or an adapter, on a GPU if there is one. No code from it is run."""
+        if folder := adapter_folder(name):
+            model, tokenizer = merging.merged_model(folder), merging.adapter_tokenizer(folder)
+        else:
+            model, tokenizer = _load_checkpoint(name)
         return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
 
     def fingerprint(self) -> list[float]:
@@ -57,3 +55,20 @@ class TorchClassifier(Classifier):
         padded = pad_batch(batch, self.config["pad_token_id"])
         inputs = {name: torch.from_numpy(x).to(self.model.device) for name, x in padded.items()}
         return self.model(**inputs).logits.float().cpu().numpy()
+
+
+def _load_checkpoint(name: str | Path) -> tuple[Any, Any]:
+    register()
+    source, revision = split_revision(name)
+    with backbones.loading(name):
+        model, loading = AutoModelForSequenceClassification.from_pretrained(
+            source,
+            revision=revision,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            output_loading_info=True,
+        )
+        tokenizer = load_tokenizer(name)
+    if missing := sorted(loading["missing_keys"]):
+        raise InputError(f"{name} is not a trained classifier: it lacks {missing[0]}.")
+    return model, tokenizer

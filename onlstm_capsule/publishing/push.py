@@ -12,13 +12,14 @@ from huggingface_hub.utils import validate_repo_id
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.exporting.export import source_digest
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.inference.export_folder import read_export_record, refuse_export
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import CARD_FILE, UNPUBLISHED_ID, render_card
-from onlstm_capsule.model_cards.evidence import read_metrics
 from onlstm_capsule.publishing.proof import prove_loads_alone
 from onlstm_capsule.publishing.staging import stage_export, stage_model, stage_space
 from onlstm_capsule.publishing.upload import files_in, upload
+from onlstm_capsule.runs.evidence import read_metrics
+from onlstm_capsule.runs.export_folder import read_export_record, refuse_export
+from onlstm_capsule.runs.sources import model_folder, split_revision
 
 logger = logging.getLogger(__name__)
 
@@ -53,8 +54,9 @@ def push(
     digest = source_digest(classifier)
     if export and exported_from != digest:
         raise InputError(f"{export} was not made from {model} as it is now. Export it again.")
-    if not (folder := Path(model)).is_dir():
-        folder = Path(snapshot_download(str(model)))
+    if (folder := model_folder(model)) is None:
+        source, source_revision = split_revision(model)
+        folder = Path(snapshot_download(source, revision=source_revision))
         card = card or (folder / CARD_FILE if (folder / CARD_FILE).is_file() else None)
     content = _card_content(classifier, folder, repo_id, card)
 

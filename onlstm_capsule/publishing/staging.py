@@ -13,9 +13,11 @@ from modeling_onlstm_capsule.standalone import (
 )
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.inference.export_folder import EXPORT_FILES, HUB_FOLDER
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import CARD_FILE, example_texts
+from onlstm_capsule.publishing.merge import save_checkpoint
+from onlstm_capsule.runs.adapter_folder import adapter_folder
+from onlstm_capsule.runs.export_folder import EXPORT_FILES, HUB_FOLDER
 
 REPO_FILES = Path(__file__).with_name("repo_files")
 WEIGHT_PATTERNS = ("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json")
@@ -26,6 +28,16 @@ GRADIO_VERSION = "6.34.0"
 
 def stage_model(folder: Path, classifier: TorchClassifier, card: str, staging: Path) -> None:
     """Fill `staging` from the model in `folder`, with the installed release's code."""
+    if adapter_folder(folder):
+        save_checkpoint(classifier, staging)
+    else:
+        _copy_checkpoint(folder, classifier, staging)
+    shutil.copyfile(REPO_FILES / "handler.py", staging / "handler.py")
+    (staging / "requirements.txt").write_text(MODEL_REQUIREMENTS, encoding="utf-8")
+    (staging / CARD_FILE).write_text(card, encoding="utf-8")
+
+
+def _copy_checkpoint(folder: Path, classifier: TorchClassifier, staging: Path) -> None:
     weights = [path for pattern in WEIGHT_PATTERNS for path in folder.glob(pattern)]
     if not weights or not (folder / "tokenizer.json").is_file():
         raise InputError(f"{folder} needs safetensors weights and a tokenizer.json.")
@@ -39,9 +51,6 @@ def stage_model(folder: Path, classifier: TorchClassifier, card: str, staging: P
     config.pop("_name_or_path", None)
     write_json(staging / "config.json", config)
     copy_code(staging)
-    shutil.copyfile(REPO_FILES / "handler.py", staging / "handler.py")
-    (staging / "requirements.txt").write_text(MODEL_REQUIREMENTS, encoding="utf-8")
-    (staging / CARD_FILE).write_text(card, encoding="utf-8")
 
 
 def stage_export(export: Path, staging: Path) -> None:

@@ -10,8 +10,12 @@ OUTCOMES = ("true negative", "false positive", "false negative", "true positive"
 
 
 def outcomes(gold: ArrayLike, predicted: ArrayLike) -> NDArray[np.int64]:
-    """`(rows, labels)` of 0 and 1, twice, to `(rows, labels, 4)`: which of `OUTCOMES` each is."""
-    return np.eye(4, dtype=np.int64)[2 * np.asarray(gold, int) + np.asarray(predicted, int)]
+    """`(rows, labels)` of 0 and 1, twice, to `(rows, labels, 4)`: which of `OUTCOMES` each is.
+
+    A gold label that is unknown has no outcome.
+    """
+    kinds = 2 * np.asarray(gold, float) + np.asarray(predicted, int)
+    return (kinds[..., None] == np.arange(4)).astype(np.int64)
 
 
 def label_f1(counts: NDArray) -> NDArray[np.float64]:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from onlstm_capsule.scoring import plots, thresholds
 from onlstm_capsule.scoring.reliability import reliability_bins
-from onlstm_capsule.scoring.report import Report, confusion_headings, decisions
+from onlstm_capsule.scoring.report import Report, confusion_headings
 from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tasks import Gold, Task
+from onlstm_capsule.tasks import Gold
 
 MISTAKES_SHOWN = 25
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -30,16 +30,19 @@ class Mistake:
 
 
 def confident_mistakes(
-    rows: Sequence[Row], gold: Sequence[Gold], probabilities: NDArray, task: Task
+    rows: Sequence[Row], gold: Sequence[Gold], probabilities: NDArray, target: Target
 ) -> list[Mistake]:
-    predicted, truth = decisions(probabilities, task), np.asarray(gold)
+    task, predicted = target.task, target.decisions(probabilities)
+    truth = np.asarray(gold, dtype=float if task.multi_label else int)
     if task.multi_label:
-        confidence = np.where(predicted != truth, abs(probabilities - truth), 0).max(axis=1)
+        confidence = np.where(abs(predicted - truth) == 1, abs(probabilities - truth), 0).max(
+            axis=1
+        )
     else:
         confidence = np.where(predicted != truth, probabilities.max(axis=1), 0)
 
     def names(labels: NDArray) -> str:
-        indices = np.flatnonzero(labels) if task.multi_label else [labels]
+        indices = np.flatnonzero(labels == 1) if task.multi_label else [labels]
         return ", ".join(task.labels[index] for index in indices) or "no label"
 
     return [
@@ -79,7 +82,7 @@ def render_page(
             chosen=chosen,
             curve=curve,
             reliability=_image(plots.reliability(reliability_bins(gold, probabilities))),
-            mistakes=confident_mistakes(rows, gold, probabilities, target.task),
+            mistakes=confident_mistakes(rows, gold, probabilities, target),
         )
     )
 

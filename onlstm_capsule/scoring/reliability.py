@@ -22,8 +22,9 @@ def reliability_bins(gold: ArrayLike, probabilities: NDArray) -> list[Bin]:
     """
     gold = np.asarray(gold)
     if gold.ndim == 2:
-        confidence = np.maximum(probabilities, 1 - probabilities).ravel()
-        correct = ((probabilities >= 0.5) == gold).ravel()
+        known = ~np.isnan(gold := gold.astype(float))
+        confidence = np.maximum(probabilities, 1 - probabilities)[known]
+        correct = ((probabilities >= 0.5) == gold)[known]
     else:
         confidence, correct = probabilities.max(axis=1), probabilities.argmax(axis=1) == gold
     places = np.minimum(np.ceil(confidence * BINS), BINS)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onlstm_capsule.scoring import multi_label, official
 from onlstm_capsule.scoring.reliability import calibration_error
-from onlstm_capsule.scoring.target import MULTI_LABEL_THRESHOLD
+from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tasks import Task
 
 
@@ -42,15 +41,8 @@ def confusion_headings(task: Task) -> tuple[str, ...]:
     return ("gold \\ predicted", *task.labels)
 
 
-def decisions(probabilities: NDArray, task: Task) -> NDArray[np.int64]:
-    """Each text's top class or, in a multi-label task, its 0 or 1 for each label."""
-    if task.multi_label:
-        return (probabilities >= MULTI_LABEL_THRESHOLD).astype(np.int64)
-    return probabilities.argmax(axis=1)
-
-
-def report_on_scores(gold: ArrayLike, probabilities: NDArray, task: Task) -> Report:
-    report = build_report(gold, decisions(probabilities, task), task)
+def report_on_scores(gold: ArrayLike, probabilities: NDArray, target: Target) -> Report:
+    report = build_report(gold, target.decisions(probabilities), target.task)
     return replace(report, calibration_error=calibration_error(gold, probabilities))
 
 

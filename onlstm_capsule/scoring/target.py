@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables.labels import label_key
 from onlstm_capsule.tasks import Task
-
-MULTI_LABEL_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -20,17 +19,18 @@ class Target:
 
     task: Task
     indices: tuple[int, ...]
+    scorer: Scorer
 
     @classmethod
-    def choose(cls, task: Task, neutral_index: int, positive: str | None = None) -> Self:
+    def choose(cls, task: Task, scorer: Scorer, positive: str | None = None) -> Self:
         """The label `positive`, or else all but the neutral one."""
         keys = [label_key(label) for label in task.labels]
         if positive is None:
-            skipped = None if task.multi_label else neutral_index
-            return cls(task, tuple(index for index in range(len(keys)) if index != skipped))
+            skipped = None if task.multi_label else scorer.neutral_label_id
+            return cls(task, tuple(index for index in range(len(keys)) if index != skipped), scorer)
         if label_key(positive) not in keys:
             raise InputError(f"--positive {positive} is not one of {', '.join(task.labels)}.")
-        return cls(task, (keys.index(label_key(positive)),))
+        return cls(task, (keys.index(label_key(positive)),), scorer)
 
     @property
     def name(self) -> str:
@@ -43,7 +43,7 @@ class Target:
 
     def is_positive(self, gold: ArrayLike) -> NDArray[np.bool_]:
         if self.task.multi_label:
-            return np.asarray(np.asarray(gold)[:, self.indices].any(axis=1))
+            return np.asarray((np.asarray(gold, dtype=float)[:, self.indices] == 1).any(axis=1))
         return np.isin(gold, self.indices)
 
     def decide(self, probabilities: NDArray, threshold: float | None = None) -> list[int]:
@@ -51,13 +51,13 @@ class Target:
 
         With a `threshold`, it gets a label of the target only if its flag score reaches that.
         """
-        ranked = np.argsort(-probabilities, kind="stable").tolist()
-        if self.task.multi_label:
-            bars = np.full(len(ranked), MULTI_LABEL_THRESHOLD)
-            if threshold is not None:
-                bars[list(self.indices)] = threshold
-            return [index for index in ranked if probabilities[index] >= bars[index]]
-        if threshold is not None:
-            flagged = self.flag_scores(probabilities) >= threshold
-            ranked = [index for index in ranked if (index in self.indices) == flagged]
-        return ranked[:1]
+        return self.scorer.decide(probabilities, self.indices, threshold)
+
+    def decisions(self, probabilities: NDArray) -> NDArray[np.int64]:
+        """Each text's class or, in a multi-label task, its 0 or 1 for each label."""
+        given = [self.decide(row) for row in probabilities]
+        if not self.task.multi_label:
+            return np.array([labels[0] for labels in given])
+        return np.array(
+            [np.isin(range(len(self.task.labels)), own) for own in given], dtype=np.int64
+        )

@@ -48,7 +48,10 @@ def test_a_change_may_give_one_entry_of_a_mapping():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("data.copies.swaped=1", "'plain', 'swapped', 'quoted' or 'negated', got 'swaped'"),
+        (
+            "data.copies.swaped=1",
+            "'plain', 'swapped', 'quoted', 'negated' or 'disguised', got 'swaped'",
+        ),
         ("training.epoch=2", "Did you mean training.epochs?"),
         ("epochs=2", "Did you mean training.epochs?"),
         ("model.k_max=2", "Did you mean model.head.k_max?"),

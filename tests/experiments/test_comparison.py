@@ -8,6 +8,7 @@ from matplotlib.image import imread
 from scipy import stats
 from sklearn.metrics import f1_score
 
+from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.experiments.arms import Arm, Run, ScoredSet, read_arms
 from onlstm_capsule.experiments.chart import comparison_chart
 from onlstm_capsule.experiments.comparison import SeedNoise, compare, difference
@@ -16,7 +17,6 @@ from onlstm_capsule.scoring.paired import resampled_scores
 from onlstm_capsule.scoring.plots import to_png
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, task_for
-from onlstm_capsule.training.examples import Example
 from onlstm_capsule.training.run import train
 from tests.support import made_up_rows, write_csv
 

@@ -5,7 +5,7 @@ import pytest
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.files import read_json
-from studies import claims, report, trials
+from studies import claims, report
 from tests.support import REAL_DATA, ROOT, needs_real_data
 
 
@@ -42,8 +42,6 @@ def test_committed_evidence_is_of_the_runs_that_the_studies_ask_for():
     committed = list(report.HERE.glob("evidence/**/metrics.json"))
     runs = planned(*report.STUDIES, "improvements", "candidates")
     recipes = {folder: run.recipe for folder, run in runs.items()}
-    for trial in trials.TRIALS:
-        recipes[report.HERE / "evidence" / "trials" / trial] = trials.baseline_recipe(trial)
     assert committed
     for path in committed:
         assert Recipe.model_validate(read_json(path)["recipe"]) == recipes[path.parent]

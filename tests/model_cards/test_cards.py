@@ -5,11 +5,11 @@ from huggingface_hub import ModelCard
 
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.card import render_card
 from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.training.corpora import load_corpus
 from tests.support import REAL_DATA, ROOT, by_label, needs_real_data
 
 MEASURED = ["haspeede2", "ami", "haspeede2-small"]

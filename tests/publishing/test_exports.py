@@ -1,6 +1,6 @@
 import pytest
 
-from onlstm_capsule.inference.export_folder import EXPORT_FILES
+from onlstm_capsule.runs.export_folder import EXPORT_FILES
 from tests.support import json_lines
 
 REPO = "owner/model"

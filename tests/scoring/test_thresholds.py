@@ -6,6 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score, multilabel_confusion_matrix
 
+from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.scoring.target import Target
@@ -36,16 +37,16 @@ def test_a_threshold_is_the_best_that_trying_them_all_finds(rows, wanted):
 
 def test_a_threshold_cuts_the_sum_of_the_abusive_classes():
     scores = np.array([0.4, 0.25, 0.35])
-    abusive = Target.choose(MISOGYNY, 0)
+    abusive = Target.choose(MISOGYNY, Scorer())
     assert [abusive.decide(scores, bar) for bar in (None, 0.59, 0.61)] == [[0], [2], [0]]
-    one = Target.choose(MISOGYNY, 0, "Misogynous")
+    one = Target.choose(MISOGYNY, Scorer(), "Misogynous")
     assert [one.decide(scores, bar) for bar in (0.25, 0.26)] == [[1], [0]]
 
 
 def test_a_threshold_on_one_of_several_labels_leaves_the_others_alone():
     task, scores = task_for("abc", multi_label=True), np.array([0.3, 0.4, 0.6])
-    assert Target.choose(task, 0).decide(scores, 0.2) == [2, 1, 0]
-    assert Target.choose(task, 0, "a").decide(scores, 0.2) == [2, 0]
+    assert Target.choose(task, Scorer("sigmoid")).decide(scores, 0.2) == [2, 1, 0]
+    assert Target.choose(task, Scorer("sigmoid"), "a").decide(scores, 0.2) == [2, 0]
 
 
 def test_multi_label_scores_match_scikit_learn():

@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
+from transformers import pipeline
 
+from onlstm_capsule.corpora.folds import split_fold
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.scoring.reliability import calibration_error
-from onlstm_capsule.training.calibration import fit_temperature
-from onlstm_capsule.training.corpora import load_corpus
-from onlstm_capsule.training.folds import split_fold
+from onlstm_capsule.training import results
+from onlstm_capsule.training.calibration import choose_temperature, fit_temperature, fit_thresholds
+from onlstm_capsule.training.run import train
 
 
 @pytest.mark.parametrize("temperature", [0.5, 3.0])
@@ -38,16 +41,38 @@ def test_the_error_is_the_gap_of_each_bin_weighted_by_its_rows():
     assert calibration_error([0, 0, 0, 1, 1], probabilities) == pytest.approx((4 * 0.15 + 0.45) / 5)
 
 
-def test_a_run_stores_the_temperature_of_its_validation_fold(trained, tiny_recipe, corpora):
-    settings = tiny_recipe("ami").data
-    _, validation = split_fold(load_corpus(settings, corpora), settings, 1)
-    classifier = Classifier.load(trained["ami"])
+def test_a_temperature_that_raises_the_error_is_not_kept():
+    logits, gold = np.array([[3.0, 0], [0, 3]] * 4), [0, 1] * 4
+    worse = softmax(logits / fit_temperature(logits, gold), axis=1)
+    assert calibration_error(gold, worse) > calibration_error(gold, softmax(logits, axis=1))
+    assert choose_temperature(logits, gold) == 1
+
+
+def test_a_threshold_follows_its_own_label_and_ignores_the_rows_that_do_not_know_it():
+    scores = np.tile(np.linspace(0, 1, 401), (3, 1)).T
+    gold = np.stack([scores[:, 0] >= 0.3, scores[:, 0] >= 0.7, np.full(401, np.nan)], axis=1)
+    gold[::3, 0] = np.nan
+    assert fit_thresholds(scores, gold) == pytest.approx([0.3, 0.7, 0.5], abs=0.011)
+
+
+def test_a_runs_calibration_is_in_its_weights(tiny_recipe, corpora, tmp_path, monkeypatch):
+    recipe, scores = tiny_recipe("ami"), {}
+    for temperature in (1.0, 2.5):
+        monkeypatch.setattr(results, "choose_temperature", lambda *_, t=temperature: t)
+        metrics = train(recipe, folder := tmp_path / str(temperature), corpora)
+        assert metrics["calibration"]["temperature"] == temperature
+        assert read_json(folder / "config.json")["calibration_temperature"] == 1
+        scores[temperature] = Classifier.load(folder)
+    _, validation = split_fold(load_corpus(recipe.data, corpora), recipe.data, 1)
     texts, gold = [e.text for e in validation], [e.label for e in validation]
-    logits = np.concatenate(classifier.window_logits(texts))
-    recorded = read_json(trained["ami"] / "metrics.json")["calibration"]
-    assert recorded["temperature"] == pytest.approx(fit_temperature(logits, gold), rel=1e-3) != 1
-    expected = softmax(logits / recorded["temperature"], axis=1)
-    assert classifier.probabilities(texts) == pytest.approx(expected, abs=1e-5)
-    before = calibration_error(gold, softmax(logits, axis=1))
-    assert recorded["error_before"]["validation"] == pytest.approx(before, abs=1e-5)
-    assert (trained["ami"] / "learning-curves.png").read_bytes().startswith(b"\x89PNG")
+    logits, calibrated = np.concatenate(scores[1].window_logits(texts)), scores[2.5]
+    expected = softmax(logits / 2.5, axis=1)
+    assert calibrated.probabilities(texts) == pytest.approx(expected, abs=1e-5)
+    stock = pipeline("text-classification", model=calibrated.model, tokenizer=calibrated.tokenizer)
+    assert stock(texts[0])[0]["score"] == pytest.approx(expected[0].max(), abs=1e-5)
+    errors = [calibration_error(gold, softmax(logits / t, axis=1)) for t in (1, 2.5)]
+    recorded = metrics["calibration"]["error_before"], metrics["scores"]["validation"]
+    assert [recorded[0]["validation"], recorded[1]["calibration_error"]] == pytest.approx(
+        errors, abs=1e-5
+    )
+    assert (folder / "learning-curves.png").read_bytes().startswith(b"\x89PNG")

@@ -8,9 +8,10 @@ from safetensors.torch import load_file
 from transformers import pipeline
 
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.files import read_json
-from onlstm_capsule.training.class_weights import resolve_weights, weighted_loss
-from onlstm_capsule.training.corpora import load_corpus
+from onlstm_capsule.training.class_weights import resolve_weights
+from onlstm_capsule.training.loss import partial_loss
 from onlstm_capsule.training.models import build_config, build_model
 from tests.support import (
     FILLER,
@@ -141,7 +142,7 @@ def test_balanced_weights_give_each_class_an_equal_say(tmp_path):
     corpus = corpus_of(write_csv(tmp_path / "a.csv", [HEADER, *rows]))
     weights = resolve_weights("balanced", corpus.task, corpus.training)
     assert weights == pytest.approx([2 / 3, 2])
-    loss = weighted_loss(torch.zeros(2, 2), torch.tensor([1, 1]), weights)
+    loss = partial_loss(torch.zeros(2, 2), torch.tensor([[0.0, 1]] * 2), False, weights)
     assert loss.item() == pytest.approx(2 * 0.693147)
 
 

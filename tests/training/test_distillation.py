@@ -4,11 +4,12 @@ import pytest
 import torch
 from transformers import BertConfig, BertModel
 
+from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.training.distillation import distillation_loss, splice_examples
-from onlstm_capsule.training.examples import Example
+from onlstm_capsule.training.distillation import splice_examples
+from onlstm_capsule.training.loss import partial_loss
 from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.run import train
 from tests.support import BACKBONE, tiny_tokenizer
@@ -85,7 +86,8 @@ def test_the_loss_is_least_at_the_teachers_logits(multi_label):
     teacher = torch.tensor([[2.0, -1.0, 0.5]])
     for shift, is_flat in ((0.0, True), (1.0, False)):
         logits = (teacher + torch.tensor([shift, 0, 0])).requires_grad_()
-        distillation_loss(logits, teacher, 2.0, multi_label).backward()
+        targets = (teacher / 2).sigmoid() if multi_label else (teacher / 2).softmax(dim=1)
+        partial_loss(logits, targets, multi_label, temperature=2.0).backward()
         assert bool(logits.grad.abs().max() < 1e-6) == is_flat
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tasks import HATE_SPEECH
-from onlstm_capsule.training.examples import Example
 from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from onlstm_capsule.training.trainer import FoldTrainer, build_arguments
@@ -20,7 +20,7 @@ def trainer_for(tiny_recipe, tmp_path):
             build_model(recipe, build_config(recipe, HATE_SPEECH.labels)),
             build_tokenizer(recipe.model.backbone),
             build_arguments(recipe.training, tmp_path),
-            recipe.training,
+            recipe,
             HATE_SPEECH,
             rows,
             rows,

@@ -1,0 +1,14 @@
+title: Common Voice sentences
+credit: Everyday and literary Italian, gathered by Common Voice's contributors. Unlabelled, and taken to be harmless
+licence: CC0-1.0
+source: https://github.com/common-voice/common-voice
+preparation: Join sentences of server/data/it into common_voice.txt, one on each line.
+file: common_voice.txt
+rows: 12593
+labels:
+  toxicity: {always: 0}
+  hate: {always: 0}
+  misogyny: {always: 0}
+splits:
+  train: {except_every: 5}
+  validation: {only_every: 5}

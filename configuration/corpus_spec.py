@@ -1,0 +1,152 @@
+"""A corpus as data: its files, columns, labels, splits, licence and credit."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from onlstm_capsule.configuration.loading import parse_yaml
+from onlstm_capsule.configuration.schema import CUSTOM, Count, Name, Number, Section
+from onlstm_capsule.errors import InputError
+
+SPECS = Path(__file__).parent / "corpora"
+TRAIN, VALIDATION = "train", "validation"
+
+Flag = Literal[0, 1]
+# It ends up in a file's name.
+SplitName = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
+
+
+class Credit(Section):
+    """What a model's card says of a corpus. `scope` tells what a model of it is good for."""
+
+    title: str
+    credit: str
+    source: str | None = None
+    language: str = "it"
+    licence: str | None = None
+    scope: str | None = None
+    hub_dataset: str | None = None
+
+    @property
+    def is_non_commercial(self) -> bool:
+        return "nc" in re.split(r"\W", (self.licence or "").lower())
+
+    @property
+    def allows_commercial_use(self) -> bool:
+        """An unknown licence allows nothing."""
+        known = r"mit|apache-2\.0|cc0(-1\.0)?|cc-by(-sa)?(-\d\.\d)?"
+        return re.fullmatch(known, (self.licence or "").lower().replace(" ", "-")) is not None
+
+
+OWN_TABLE = Credit(
+    title="A table of its author's own",
+    credit="The texts and labels are not published with it",
+    scope="It learnt the labels of that table, and whatever habits and biases went into them.",
+)
+
+
+class LabelRule(Section):
+    """How a row's cell says that it has a label, that it lacks it, or neither.
+
+    Without values or bounds the cell is 0 or 1. An empty cell always leaves the label unknown.
+    """
+
+    column: Name | None = None
+    positive: list[Name] = []
+    negative: list[Name] = []
+    unknown: list[Name] = []
+    positive_from: Number | None = None
+    negative_to: Number | None = None
+    always: Flag | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        has_values = bool(self.positive or self.negative)
+        has_bounds = (self.positive_from, self.negative_to) != (None, None)
+        if (self.column is None) == (self.always is None):
+            raise ValueError("give either column or always")
+        if has_values + has_bounds + (self.always is not None) > 1:
+            raise ValueError("give values, bounds or always, and only one of them")
+        low, high = self.negative_to, self.positive_from
+        if low is not None and high is not None and low >= high:
+            raise ValueError("negative_to must be below positive_from")
+        return self
+
+
+class Split(Section):
+    """Some rows of a file. Every nth is counted from 1, among the rows that `where` keeps."""
+
+    file: str | None = None
+    rows: Count | None = None
+    where: dict[Name, list[Name]] = {}
+    only_every: Count | None = None
+    except_every: Count | None = None
+
+
+class CorpusSpec(Credit):
+    """`rows` is the size of `file` as released, and `folder` is where the spec itself lies."""
+
+    name: str
+    folder: Path
+    source: str
+    preparation: str
+    file: str
+    rows: Count | None = None
+    encoding: str = "utf-8"
+    sheet: Name | None = None
+    text_column: Name | None = None
+    id_column: Name | None = None
+    group_column: Name | None = None
+    unnamed_columns: list[Name] = []
+    id_prefix: str = ""
+    line_break: str | None = None
+    identity_terms: str | None = None
+    labels: Annotated[dict[Name, LabelRule], Field(min_length=1)]
+    classes: Annotated[dict[Name, dict[Name, Flag]], Field(min_length=2)] | None = None
+    splits: Annotated[dict[SplitName, Split], Field(min_length=1)] = {TRAIN: Split()}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name, flags in (self.classes or {}).items():
+            if flags.keys() != self.labels.keys():
+                raise ValueError(f"the class {name} must give 0 or 1 for each of the labels")
+        return self
+
+    @property
+    def where_to_get(self) -> str:
+        return f"{self.title} comes from {self.source} ({self.licence}). {self.preparation}"
+
+    def as_credit(self) -> Credit:
+        return Credit(**{field: getattr(self, field) for field in Credit.model_fields})
+
+
+def spec_names() -> list[str]:
+    return sorted(path.stem for path in SPECS.glob("*.yaml"))
+
+
+def load_spec(name_or_path: str) -> CorpusSpec:
+    is_ours = name_or_path in spec_names()
+    path = SPECS / f"{name_or_path}.yaml" if is_ours else Path(name_or_path)
+    if not path.is_file():
+        nearest = difflib.get_close_matches(name_or_path, [*spec_names(), CUSTOM], n=1)
+        hint = f" Did you mean {nearest[0]}?" if nearest else ""
+        raise InputError(
+            f"{name_or_path} is neither a corpus nor a spec's file.{hint} "
+            f"The corpora are {', '.join(spec_names())}."
+        )
+    if not is_ours and path.stem in (*spec_names(), CUSTOM):
+        raise InputError(f"{path} has the name of one of our corpora. Rename the file.")
+    if not isinstance(content := parse_yaml(path.read_bytes(), name_or_path), dict):
+        raise InputError(f"{path}: a spec has keys such as title, file and labels.")
+    try:
+        return CorpusSpec.model_validate(content | {"name": path.stem, "folder": path.parent})
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, fault['loc'])) or 'classes'}: "
+            f"{fault['msg'].removeprefix('Value error, ')}."
+            for fault in error.errors()
+        )
+        raise InputError(f"Spec {name_or_path}: " + "\n".join(faults)) from error

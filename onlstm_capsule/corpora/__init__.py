@@ -1,0 +1,1 @@
+"""From specs and tables to examples, mixtures and folds. Nothing here imports torch."""

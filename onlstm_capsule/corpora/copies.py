@@ -1,0 +1,72 @@
+"""Reworded copies of training texts."""
+
+import math
+import random
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from onlstm_capsule.configuration.schema import CopyKind
+from onlstm_capsule.corpora.disguises import disguised
+from onlstm_capsule.corpora.examples import HANDLES_AND_LINKS, Example
+from onlstm_capsule.corpora.frames import negated, quoted
+from onlstm_capsule.errors import InputError
+
+_FEWEST_WORDS = 3
+# The first list takes "gli" and the second "i", so a swap within one keeps the grammar.
+_GROUPS = (
+    ("immigrati", "islamici", "stranieri", "africani", "arabi", "ebrei", "albanesi", "slavi"),
+    ("migranti", "musulmani", "profughi", "rifugiati", "rom", "nomadi", "marocchini", "cinesi"),
+)
+# Plural articles and adjectives end in i. This leaves out hashtags, and the singular "campo rom".
+_GROUP_WORD = re.compile(rf"(?<=i )(?:{'|'.join(map('|'.join, _GROUPS))})\b", re.IGNORECASE)
+
+
+def plain(text: str, generator: random.Random) -> str:
+    """In lower case, without handles, links or closing hashtags. Other hashtags become words."""
+    words = HANDLES_AND_LINKS.sub(" ", text).lower().split()
+    while words and words[-1].startswith("#"):
+        words.pop()
+    return re.sub(r"#(?=\w)", "", " ".join(words)) if len(words) >= _FEWEST_WORDS else text
+
+
+def swapped(text: str, generator: random.Random) -> str:
+    """With another group, of origin or religion, in place of each one that it names."""
+    others: dict[str, str] = {}
+    for words in _GROUPS:
+        ring = generator.sample(words, len(words))
+        others |= dict(zip(ring, [*ring[1:], ring[0]], strict=True))
+
+    def swap(match: re.Match[str]) -> str:
+        word = match[0]
+        other = others.get(word.lower(), word)
+        return other.upper() if word.isupper() else other.title() if word.istitle() else other
+
+    return _GROUP_WORD.sub(swap, text)
+
+
+_RULES: dict[CopyKind, Callable[[Example, random.Random], Example]] = {
+    "plain": lambda example, generator: replace(example, text=plain(example.text, generator)),
+    "swapped": lambda example, generator: replace(example, text=swapped(example.text, generator)),
+    "disguised": lambda example, generator: replace(
+        example, text=disguised(example.text, generator)
+    ),
+    "quoted": quoted,
+    "negated": negated,
+}
+
+
+def with_copies(
+    training: Sequence[Example], shares: Mapping[CopyKind, float] | None, seed: int
+) -> list[Example]:
+    """`training` and its copies. Call it after the split, so that no validation text is copied."""
+    examples = list(training)
+    for kind, share in sorted((shares or {}).items()):
+        generator = random.Random(seed)
+        changed = [
+            copy for example in training if (copy := _RULES[kind](example, generator)) != example
+        ]
+        if not changed:
+            raise InputError(f"data.copies: no training text has a {kind} copy that differs.")
+        examples += generator.sample(changed, math.ceil(share * len(changed)))
+    return examples

@@ -1,0 +1,35 @@
+"""The corpora behind a model, as its config records them, and the licence that follows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from onlstm_capsule.configuration.corpus_spec import OWN_TABLE, Credit, load_spec, spec_names
+from onlstm_capsule.configuration.schema import CUSTOM
+
+COMMERCIAL, NON_COMMERCIAL = "apache-2.0", "cc-by-nc-sa-4.0"
+
+
+def stored_credits(config: Mapping[str, Any]) -> dict[str, Credit]:
+    """Ours are stored by name, and a user's with their credit, since the spec stays behind."""
+    own = config.get("own_corpora") or {}
+
+    def credit(name: str) -> Credit:
+        if name in own:
+            return Credit.model_validate(own[name])
+        return load_spec(name).as_credit() if name in spec_names() else OWN_TABLE
+
+    return {name: credit(name) for name in config.get("trained_on", ())}
+
+
+def credit_fields(credits: Mapping[str, Credit]) -> dict[str, Any]:
+    ours = (*spec_names(), CUSTOM)
+    own = {name: credit.model_dump() for name, credit in credits.items() if name not in ours}
+    return {"trained_on": list(credits), **({"own_corpora": own} if own else {})}
+
+
+def model_licence(credits: Mapping[str, Credit]) -> str | None:
+    """None where a corpus has no licence that we know, so that only its author can say."""
+    if any(credit.is_non_commercial for credit in credits.values()):
+        return NON_COMMERCIAL
+    is_open = credits and all(credit.allows_commercial_use for credit in credits.values())
+    return COMMERCIAL if is_open else None

@@ -1,0 +1,68 @@
+"""Labelled texts, as training sees them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onlstm_capsule.addresses import HANDLE_PATTERN, LINK_PATTERN
+from onlstm_capsule.configuration.corpus_spec import Credit
+from onlstm_capsule.tasks import Gold, Task
+
+HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
+
+
+@dataclass(frozen=True)
+class Example:
+    """Examples of one `group` are repeats of each other."""
+
+    id: str
+    text: str
+    label: Gold
+    group: str
+
+    @property
+    def label_indices(self) -> list[int]:
+        """The labels that it is known to have."""
+        if isinstance(self.label, int):
+            return [self.label]
+        return [index for index, flag in enumerate(self.label) if flag]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`training` is cut into folds, unless the data has a `validation` set of its own.
+
+    The rows of the `mixture`, by corpus, join the training rows of every fold.
+    """
+
+    task: Task
+    training: list[Example]
+    tests: dict[str, list[Example]]
+    validation: list[Example] = field(default_factory=list)
+    mixture: dict[str, list[Example]] = field(default_factory=dict)
+    credits: dict[str, Credit] = field(default_factory=dict)
+    hub_dataset: str | None = None
+
+    @property
+    def added_to_folds(self) -> list[Example]:
+        return [example for rows in self.mixture.values() for example in rows]
+
+
+def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:
+    indices = [index for example in examples for index in example.label_indices]
+    return np.bincount(np.array(indices, dtype=np.int64), minlength=len(task.labels))
+
+
+def label_table(examples: Iterable[Example], task: Task) -> NDArray[np.float32]:
+    """`(rows, labels)`: 1 where a row has the label, 0 where it does not, and NaN if unknown."""
+    classes = np.eye(len(task.labels)).tolist()
+    rows = [classes[e.label] if isinstance(e.label, int) else e.label for e in examples]
+    return np.array(rows, dtype=np.float32).reshape(-1, len(task.labels))
+
+
+def repeat_group(text: str) -> str:
+    """What is left of a text without its handles, links, punctuation and letter case."""
+    return " ".join(re.findall(r"\w+", HANDLES_AND_LINKS.sub(" ", text).casefold())) or text

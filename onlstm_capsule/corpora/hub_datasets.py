@@ -1,0 +1,71 @@
+"""A corpus that comes as a `datasets` dataset, from the Hub or from a folder."""
+
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+import datasets
+
+from onlstm_capsule.corpora.examples import Corpus, Example, repeat_group
+from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.tables.labels import gold_class
+from onlstm_capsule.tables.rows import Row
+from onlstm_capsule.tasks import Task
+
+logger = logging.getLogger(__name__)
+
+TEXT_COLUMNS = ("full_text", "text")
+# `datasets` calls a file named dev the validation split, unless the dataset's card names it.
+TRAINING_SPLITS = ("train", "dev", "validation")
+_SAVED_TO_DISK = "dataset_dict.json"
+
+
+def is_dataset(data: str | Path) -> bool:
+    """Whether `data` is a folder that `datasets` wrote, or has the form of a Hub id."""
+    if (folder := Path(data)).exists():
+        return (folder / _SAVED_TO_DISK).is_file() or any(folder.rglob("*.parquet"))
+    return re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(data)) is not None
+
+
+def read_dataset(name: str, task: Task, with_tests: bool) -> Corpus:
+    load = datasets.load_from_disk if Path(name, _SAVED_TO_DISK).exists() else datasets.load_dataset
+    try:
+        splits = load(name)
+    except Exception as error:  # Its failures share no narrower class.
+        raise InputError(
+            f"{name} is neither a folder of the organisers' files nor a dataset that loads "
+            f"({first_line(error)})."
+        ) from error
+    training = next((split for split in TRAINING_SPLITS if split in splits), None)
+    if training is None:
+        raise InputError(f"{name} has no split named train or dev, only {', '.join(splits)}.")
+    # A split's name ends up in a file's name.
+    tests = [split for split in splits if with_tests and re.fullmatch(r"test\w*", split)]
+    if unused := [split for split in splits if split != training and not split.startswith("test")]:
+        logger.warning("The splits %s of %s are not used.", ", ".join(unused), name)
+    return Corpus(
+        task,
+        _read_split(splits[training], f"{name}, split {training}", task),
+        {split: _read_split(splits[split], f"{name}, split {split}", task) for split in tests},
+    )
+
+
+def _read_split(split: Any, source: str, task: Task) -> list[Example]:
+    columns = [name.strip().casefold() for name in split.column_names]
+    text_column = next((name for name in TEXT_COLUMNS if name in columns), None)
+    if text_column is None or not {*task.columns} <= {*columns}:
+        raise InputError(
+            f"{source}: expected the columns full_text (or text) and {', '.join(task.columns)}, "
+            f"found {', '.join(split.column_names)}."
+        )
+    if len(split) == 0:
+        raise InputError(f"{source} holds no rows.")
+    rows = []
+    for number, record in enumerate(split, start=1):
+        cells, place = dict(zip(columns, record.values(), strict=True)), f"{source}, row {number}"
+        if not isinstance(cells[text_column], str):
+            raise InputError(f"{place}: {text_column} holds no text.")
+        rows.append(Row(str(cells.get("id", number)), cells[text_column], place, cells))
+    logger.info("Read %s rows from %s", f"{len(rows):,}", source)
+    return [Example(str(r.id), r.text, gold_class(r, task), repeat_group(r.text)) for r in rows]

@@ -1,0 +1,97 @@
+"""The rows that other corpora add to a run, each with its budget and its weight."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from onlstm_capsule.configuration.corpus_spec import TRAIN, VALIDATION, CorpusSpec, load_spec
+from onlstm_capsule.configuration.schema import DataSettings, MixedCorpus
+from onlstm_capsule.corpora.copies import with_copies
+from onlstm_capsule.corpora.examples import Corpus, Example, label_table
+from onlstm_capsule.corpora.meanings import Meanings
+from onlstm_capsule.corpora.reading import MissingFile, read_split
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.tasks import Task
+
+logger = logging.getLogger(__name__)
+
+
+def with_mixture(
+    corpus: Corpus, settings: DataSettings, meanings: Meanings, folder: Path | None
+) -> Corpus:
+    """Without a corpus of its own, a run validates on the mixed corpora's validation splits."""
+    read: dict[str, tuple[MixedCorpus, list[Example]]] = {}
+    credits, validation = dict(corpus.credits), list(corpus.validation)
+    seed = settings.split_seed
+    taken = {example.group for example in (*corpus.training, *validation)}
+    for name, part in settings.mixed_corpora.items():
+        spec = load_spec(name)
+        if spec.name in credits:
+            raise InputError(f"The recipe names two corpora {spec.name}.")
+        try:
+            read[spec.name] = part, _read(spec, TRAIN, part, meanings, folder)
+        except MissingFile as error:
+            if not part.optional:
+                raise
+            logger.warning("%s, so the rows of %s are not learnt.", error.cause, spec.title)
+            continue
+        credits[spec.name] = spec.as_credit()
+        if settings.corpus is None and VALIDATION in spec.splits:
+            rows = _read(spec, VALIDATION, part, meanings, folder)
+            taken |= {example.group for example in rows}
+            rows = _draw(rows, part.validation_rows, part.balanced, corpus.task, seed)
+            validation += [replace(row, id=f"{spec.name}-{row.id}") for row in rows]
+    if settings.corpus is None and not validation:
+        raise InputError("Without data.corpus, a mixed corpus must have a validation split.")
+
+    mixture = {}
+    for name, (part, rows) in read.items():
+        # A repeat would give away the label of a row that validates.
+        new = [example for example in rows if example.group not in taken]
+        if repeats := len(rows) - len(new):
+            logger.info("%s rows of %s repeat a validation text, and are left out", repeats, name)
+        drawn = _draw(new, part.rows, part.balanced, corpus.task, seed)
+        mixture[name] = with_copies(_weigh(drawn, part.weight, seed), part.copies, seed)
+    return replace(corpus, validation=validation, mixture=mixture, credits=credits)
+
+
+def _read(
+    spec: CorpusSpec, split: str, part: MixedCorpus, meanings: Meanings, folder: Path | None
+) -> list[Example]:
+    if split not in spec.splits:
+        raise InputError(f"{spec.name} has no {split} split: it is only for scoring.")
+    if unknown := [label for label in part.labels or () if label not in spec.labels]:
+        raise InputError(f"{spec.name} has no label {unknown[0]}, only {', '.join(spec.labels)}.")
+    folder = Path(part.folder) if part.folder else folder
+    examples = read_split(spec, split, folder, meanings, part.labels)
+    longest = part.max_characters
+    if not (short := [e for e in examples if longest is None or len(e.text) <= longest]):
+        raise InputError(f"No text of {spec.name} has {longest} characters or fewer.")
+    return short
+
+
+def _draw(
+    rows: list[Example], budget: int | None, balanced: bool, task: Task, seed: int
+) -> list[Example]:
+    """Up to `budget` rows, in the file's order. A larger budget keeps those of a smaller one."""
+    order = random.Random(seed).sample(range(len(rows)), len(rows))
+    if balanced:
+        harmful = [index for index in order if _is_harmful(rows[index], task)]
+        harmless = [index for index in order if not _is_harmful(rows[index], task)]
+        order = [index for pair in zip(harmful, harmless, strict=False) for index in pair]
+        if not order:
+            raise InputError("A balanced corpus needs both harmful and harmless rows.")
+    return [rows[index] for index in sorted(order[:budget])]
+
+
+def _is_harmful(example: Example, task: Task) -> bool:
+    if task.multi_label:
+        return bool(example.label_indices)
+    return bool(label_table([example], task)[0, 0] == 0)
+
+
+def _weigh(rows: Sequence[Example], weight: float, seed: int) -> list[Example]:
+    whole, fraction = divmod(weight, 1)
+    return [*rows] * int(whole) + random.Random(seed).sample(rows, round(fraction * len(rows)))

@@ -1,0 +1,74 @@
+"""Training low-rank adapters and a head on a frozen base, and saving only those."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, inject_adapter_in_model
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import file_digest, replacing_path, write_json
+from onlstm_capsule.inference.tokenizer import split_rules
+from onlstm_capsule.runs import adapter_folder as folders
+from onlstm_capsule.runs.adapter_folder import DOWN, AdapterRecord, Base
+
+# What peft appends to the names of a linear map's two factors.
+_PEFT_ENDING = ".default.weight"
+
+
+def add_adapters(model: Any, recipe: Recipe, earlier: Mapping[str, Tensor]) -> None:
+    """Leave trainable only the adapters and what lies above the encoder.
+
+    `earlier` are the factors of an adapter to go on from.
+    """
+    assert recipe.adapter is not None
+    layers = model.roberta.encoder.layer[recipe.training.frozen_layers :]
+    adapted = {module for module in layers.modules() if isinstance(module, nn.Linear)}
+    targets = [name for name, module in model.named_modules() if module in adapted]
+    if not targets:
+        raise InputError("training.frozen_layers leaves no layer for the adapters.")
+    if lower := sorted({k.removesuffix(DOWN) for k in earlier if k.endswith(DOWN)} - {*targets}):
+        raise InputError(
+            f"training.frozen_layers would freeze {lower[0]}, which the starting adapter changes. "
+            "Freeze fewer layers, or start from its merged checkpoint."
+        )
+    config = LoraConfig(
+        r=recipe.adapter.rank, lora_alpha=recipe.adapter.alpha, target_modules=targets
+    )
+    inject_adapter_in_model(config, model)
+    model.load_state_dict({key + _PEFT_ENDING: w for key, w in earlier.items()}, strict=False)
+    for name, weight in model.named_parameters():
+        if not name.startswith(("roberta.embeddings", "roberta.encoder")):
+            weight.requires_grad_(True)
+    # The Trainer's checkpoints then leave the base out too.
+    model._keys_to_ignore_on_save = [n for n, w in model.named_parameters() if not w.requires_grad]
+
+
+def save_adapter(
+    model: Any, tokenizer: Any, recipe: Recipe, base: Base, licence: str | None, folder: Path
+) -> AdapterRecord:
+    assert recipe.adapter is not None
+    weights = {
+        name.removesuffix(_PEFT_ENDING): weight.detach().to("cpu", torch.float16)
+        for name, weight in model.named_parameters()
+        if weight.requires_grad
+    }
+    with replacing_path(folder / folders.WEIGHTS_FILE) as partial:
+        partial.write_bytes(save(weights))
+    write_json(folder / folders.RULES_FILE, split_rules(tokenizer)[0])
+    config = model.config.to_dict() | {"architectures": [type(model).__name__]}
+    record = AdapterRecord(
+        base=base,
+        licence=licence,
+        rank=recipe.adapter.rank,
+        alpha=recipe.adapter.alpha,
+        max_length=tokenizer.model_max_length,
+        weights_digest=file_digest(folder / folders.WEIGHTS_FILE),
+        config={key: value for key, value in config.items() if not key.startswith("_")},
+    )
+    write_json(folder / folders.RECORD_FILE, record.model_dump(mode="json"))
+    return record
