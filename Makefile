@@ -23,9 +23,7 @@ install: .venv/installed
 	touch $@
 
 quickstart: install
-	test -f outputs/quickstart/metrics.json || \
-		$(BIN)/onlstm-capsule train quickstart --output outputs/quickstart
-	$(BIN)/python examples/quickstart.py outputs/quickstart
+	$(BIN)/python examples/quickstart.py
 
 test: install
 	$(BIN)/pytest

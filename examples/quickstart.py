@@ -1,29 +1,17 @@
-"""Reload the quickstart's model through `pipeline()`, and classify a few new texts."""
+"""Classify a few invented, model-written comments with the ready model."""
 
-import json
-import sys
+import csv
 from pathlib import Path
 
-from transformers import pipeline
+from onlstm_capsule import Classifier
 
-TEXTS = [
-    "Stasera i nuovi vicini ci hanno invitato a cena, che gentili!",
-    "Il comune offre un corso di lingua agli stranieri.",
-    "Gli stranieri sono tutti parassiti, buttiamoli fuori.",
-    "@utente Non li voglio qui, i profughi: che tornino da dove sono venuti https://example.org",
-]
+with Path(__file__).with_name("comments.csv").open(encoding="utf-8", newline="") as stream:
+    texts = [row["text"] for row in csv.DictReader(stream)]
 
-folder = sys.argv[1]
-classify = pipeline("text-classification", model=folder, trust_remote_code=True)
-for text, result in zip(TEXTS, classify(TEXTS), strict=True):
-    print(f"{result['label']:>8}  {result['score']:.2f}  {text}")
+classifier = Classifier.load("moderation")
+print(*(f"{label:>8}" for label in classifier.labels), f"{'label':<8}", "comment", sep="  ")
+for text, prediction in zip(texts, classifier.predict(texts), strict=True):
+    scores = (f"{score:8.2f}" for score in prediction.scores.values())
+    print(*scores, f"{prediction.label or '-':<8}", text, sep="  ")
 
-held_out = json.loads(Path(folder, "metrics.json").read_bytes())["scores"]["held-out"]
-print(f"""
-Macro-F1 on {held_out["rows"]} held-out sentences: {held_out["score"]:.2f}
-
-This is a demo. The model has seen only a small, invented, model-labelled sample,
-and is not fit for real comments. To train on the real corpus, request HaSpeeDe 2
-at https://github.com/msang/haspeede and run:
-
-  .venv/bin/onlstm-capsule train haspeede2 --data PATH_TO_CORPUS --output outputs/haspeede2""")
+print("\nFor your own file: .venv/bin/onlstm-capsule predict moderation comments.csv")

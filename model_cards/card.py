@@ -16,7 +16,6 @@ from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.audits import as_markdown_text, audit_sections
 from onlstm_capsule.runs.sources import is_ready_model, split_revision
 
-CARD_FILE = "README.md"
 UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
 # They say how a user's own table is laid out, which is no reader's business.
 _PRIVATE_KEYS = ("text_column", "id_column", "label_columns", "sheet", "encoding")

@@ -22,7 +22,8 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
     Args:
         classifier_dropout: The dropout before the last layer.
         window_rule: How the windows of a long text are joined; see `Scorer`.
-        neutral_label_id: The class that means that nothing was found.
+        neutral_label_id: The class that means that nothing was found. By default its name
+            tells, and among labels without names it is the first.
         calibration_temperature: What the logits are divided by before they become scores.
         label_thresholds: From which score each label of a multi-label model is given, if not 0.5.
     """
@@ -31,7 +32,7 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         self,
         classifier_dropout: float | None = 0.1,
         window_rule: str = Scorer.window_rule,
-        neutral_label_id: int = Scorer.neutral_label_id,
+        neutral_label_id: int | None = None,
         calibration_temperature: float = Scorer.calibration_temperature,
         label_thresholds: dict[str, float] | None = None,
         **kwargs: Any,
@@ -60,7 +61,7 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
             raise ValueError(f"classifier_dropout must be in [0, 1), got {dropout!r}")
         if self.window_rule not in WINDOW_RULES:
             raise ValueError(f"window_rule must be one of {WINDOW_RULES}, got {self.window_rule!r}")
-        if self.neutral_label_id not in range(self.num_labels):
+        if self.neutral_label_id not in (None, *range(self.num_labels)):
             raise ValueError(
                 f"neutral_label_id must be 0 to {self.num_labels - 1}, "
                 f"got {self.neutral_label_id!r}"

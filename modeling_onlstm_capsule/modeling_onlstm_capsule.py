@@ -26,7 +26,7 @@ from .configuration_onlstm_capsule import (
 from .convolution import WideConvolutions
 from .heads import CnnOnLstmHead, OnLstmCapsuleHead
 from .onlstm import OnLstm
-from .standalone import carry_tokenizer, copy_code, remote_code_fields
+from .standalone import TOKENIZER_FILES, carry_tokenizer, copy_code, remote_code_fields
 
 
 def _move_padding_right(tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -72,8 +72,19 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
         self.config.update(remote_code_fields(type(self)))
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
         if is_main_process:
-            copy_code(Path(save_directory))
-            carry_tokenizer(self.config, Path(save_directory))
+            self._make_standalone(Path(save_directory))
+
+    def _upload_modified_files(self, working_dir: str | Path, *args: Any, **kwargs: Any) -> Any:
+        # With push_to_hub=True, transformers uploads before save_pretrained has returned.
+        self._make_standalone(Path(working_dir))
+        for name in TOKENIZER_FILES:
+            if (path := Path(working_dir, name)).is_file():
+                path.touch()
+        return super()._upload_modified_files(working_dir, *args, **kwargs)
+
+    def _make_standalone(self, folder: Path) -> None:
+        copy_code(folder)
+        carry_tokenizer(self.config, folder)
 
     def to_pipeline(self, tokenizer: Any, **kwargs: Any) -> Any:
         """The pipeline that reads long texts. Given a model object, `pipeline()` does not."""

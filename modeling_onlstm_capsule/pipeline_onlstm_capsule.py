@@ -63,6 +63,20 @@ class WindowedTextClassificationPipeline(TextClassificationPipeline, ChunkPipeli
         config = self.model.config
         scorer = Scorer.from_config({**vars(config), "id2label": config.id2label})
         scores = scorer.scores(logits, function_to_apply and function_to_apply.value)
+        if (
+            selection.get("top_k", 1) == 1
+            and function_to_apply is None
+            and scorer.activation != "none"
+        ):
+            # The label that `predict` names. Where that is none, the score is the highest.
+            given, is_bare = scorer.decide(scores), selection.get("_legacy", True)
+            if given or is_bare:
+                label = config.id2label[given[0]] if given else None
+                result = {
+                    "label": label,
+                    "score": float(scores[given[0]] if given else scores.max()),
+                }
+                return result if is_bare else [result]
         return super().postprocess(
             {"logits": torch.from_numpy(scores[None])}, ClassificationFunction.NONE, **selection
         )

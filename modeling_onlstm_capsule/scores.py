@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .labels import neutral_by_name
+
 WINDOW_RULES = ("max", "mean")
 DEFAULT_THRESHOLD = 0.5
 
@@ -39,6 +41,17 @@ def _activate(logits: NDArray[np.float64], activation: str) -> NDArray[np.float6
     return np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
 
 
+def _neutral_label_id(config: Mapping[str, Any], labels: Sequence[str]) -> int | None:
+    """The stored choice, or else the label whose name says so."""
+    if (stored := config.get("neutral_label_id")) is not None:
+        return stored
+    if "neutral_label_id" not in config:
+        # Format 1 stores no choice for the stock classifier, whose runs put that label first.
+        return 0 if "trained_on" in config else neutral_by_name(labels)
+    is_unnamed = list(labels) == [f"LABEL_{index}" for index in range(len(labels))]
+    return 0 if is_unnamed else neutral_by_name(labels)
+
+
 @dataclass(frozen=True)
 class Scorer:
     """Joins a text's windows, and turns the result into scores.
@@ -49,7 +62,7 @@ class Scorer:
 
     activation: str = "softmax"
     window_rule: str = "max"
-    neutral_label_id: int = 0
+    neutral_label_id: int | None = 0
     calibration_temperature: float = 1.0
     # Not in its repr, which the digests of exports are made from.
     thresholds: tuple[float, ...] = field(default=(), repr=False)
@@ -64,11 +77,12 @@ class Scorer:
             activation = "sigmoid"
         else:
             activation = "softmax"
-        keys = ("window_rule", "neutral_label_id", "calibration_temperature")
+        keys = ("window_rule", "calibration_temperature")
         labels = [config["id2label"][index] for index in sorted(config["id2label"], key=int)]
         stored = config.get("label_thresholds") or {}
         return cls(
             activation,
+            neutral_label_id=_neutral_label_id(config, labels) if activation == "softmax" else 0,
             thresholds=tuple(stored.get(label, DEFAULT_THRESHOLD) for label in labels if stored),
             **{key: config[key] for key in keys if key in config},
         )
@@ -77,6 +91,10 @@ class Scorer:
         """For each label, the window whose logit the rule `max` takes."""
         if self.activation != "softmax":
             return window_logits.argmax(axis=0)
+        if len(window_logits) == 1:
+            return np.zeros(window_logits.shape[1], dtype=np.intp)
+        if self.neutral_label_id is None:
+            raise ValueError("To read a long text, set the config's neutral_label_id.")
         neutral = _activate(window_logits, "softmax")[:, self.neutral_label_id]
         return np.full(window_logits.shape[1], neutral.argmin())
 
@@ -110,9 +128,11 @@ class Scorer:
             if threshold is not None:
                 bars[list(ranked if harmful is None else harmful)] = threshold
             return [index for index in ranked if scores[index] >= bars[index]]
+        if self.neutral_label_id is None:
+            return ranked[:1]
         if harmful is None or threshold is None:
             harmful = [index for index in range(len(scores)) if index != self.neutral_label_id]
-        flagged = scores[list(harmful)].sum() >= (
-            DEFAULT_THRESHOLD if threshold is None else threshold
-        )
+        if threshold is None:
+            threshold = max(self.thresholds, default=DEFAULT_THRESHOLD)
+        flagged = scores[list(harmful)].sum() >= threshold
         return [index for index in ranked if (index in harmful) == flagged][:1]

@@ -13,6 +13,7 @@ CODE_FILES = (
     "configuration_onlstm_capsule.py",
     "convolution.py",
     "heads.py",
+    "labels.py",
     "modeling_onlstm_capsule.py",
     "onlstm.py",
     "pipeline_onlstm_capsule.py",

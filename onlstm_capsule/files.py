@@ -49,8 +49,29 @@ def replacing(path: Path) -> Iterator[TextIO]:
         yield stream
 
 
-def check_destination(option: str, path: Path, suffixes: tuple[str, ...], source: object) -> None:
-    """Refuse, before any slow work, a file that could not be written or is the input."""
+def lock_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")
+
+
+@contextmanager
+def only_writer(output: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(lock_path(output)).acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(f"Another run is writing {output}.") from error
+    try:
+        with held:
+            yield
+    finally:
+        lock_path(output).unlink(missing_ok=True)
+
+
+def check_destination(
+    option: str, path: Path, suffixes: tuple[str, ...], source: object, overwrite: bool
+) -> None:
+    """Refuse, before any slow work, a file that could not be written or should not be."""
     if path.suffix.casefold() not in suffixes:
         raise InputError(f"{option} must end in {' or '.join(suffixes)}, got {path}.")
     if not path.parent.is_dir():
@@ -59,6 +80,8 @@ def check_destination(option: str, path: Path, suffixes: tuple[str, ...], source
         raise InputError(f"{path} is a folder.")
     if path.exists() and Path(str(source)).exists() and path.samefile(str(source)):
         raise InputError(f"{option} would replace the input, {source}.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another {option}, or pass --overwrite.")
 
 
 def file_digest(path: Path) -> str:
@@ -72,4 +95,7 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: it is not valid JSON.") from error

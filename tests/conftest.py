@@ -18,7 +18,14 @@ from onlstm_capsule.cli import main
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.exporting.export import export
 from onlstm_capsule.training.run import train
-from tests.support import BACKBONE, tiny_changes, tiny_tokenizer, write_corpora, write_csv
+from tests.support import (
+    BACKBONE,
+    tiny_changes,
+    tiny_tokenizer,
+    write_corpora,
+    write_tagged,
+    write_templates,
+)
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -64,19 +71,25 @@ def exported(tmp_path_factory, trained):
     return folders
 
 
+@pytest.fixture(scope="session")
+def tagged(tmp_path_factory):
+    return write_tagged(tmp_path_factory.mktemp("tagged"))
+
+
+@pytest.fixture(scope="session")
+def adapter(tmp_path_factory, tiny_recipe, tagged):
+    """A finished tiny run of the moderation recipe. Tests must not change it."""
+    changes = ["adapter.rank=4", "training.frozen_layers=1", "training.epochs=6"]
+    recipe = tiny_recipe("moderation", f"data.mixture={{'{tagged}': null}}", *changes)
+    train(recipe, folder := tmp_path_factory.mktemp("adapter"))
+    return folder
+
+
 @pytest.fixture
 def templates(tmp_path, corpora):
     folder = tmp_path / "ami"
     folder.mkdir()
-    (folder / "AMI2020_training_identityterms.txt").write_text("zia\nmia nonna\n")
-    rows = [
-        (f"{term} {cue} {cue} {end}", label)
-        for term in ("zia", "mia nonna")
-        for end in ("casa", "strada", "treno", "mare", "pane", "libro")
-        for label, cue in enumerate(("sole", "pioggia"))
-    ]
-    rows = [("id", "text", "misogynous"), *((i, *row) for i, row in enumerate(rows))]
-    return write_csv(folder / "AMI2020_training_synt.tsv", rows, delimiter="\t")
+    return write_templates(folder)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import string
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 
 import openpyxl
@@ -27,8 +28,10 @@ from modeling_onlstm_capsule import (
 from modeling_onlstm_capsule import (
     XLMRobertaPoolerForSequenceClassification as PoolerModel,
 )
+from onlstm_capsule.training.trainer import FoldTrainer
 
 ROOT = Path(__file__).parents[1]
+INPUTS = ROOT / "tests" / "inputs"
 REAL_DATA = ROOT.parent / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not REAL_DATA.is_dir(), reason="needs the EVALITA corpora")
 
@@ -107,6 +110,34 @@ def write_corpora(folder):
     return folder
 
 
+def write_templates(folder):
+    (folder / "AMI2020_training_identityterms.txt").write_text("zia\nmia nonna\n")
+    rows = [
+        (f"{term} {cue} {cue} {end}", label)
+        for term in ("zia", "mia nonna")
+        for end in ("casa", "strada", "treno", "mare", "pane", "libro")
+        for label, cue in enumerate(("sole", "pioggia"))
+    ]
+    rows = [("id", "text", "misogynous"), *((i, *row) for i, row in enumerate(rows))]
+    return write_csv(folder / "AMI2020_training_synt.tsv", rows, delimiter="\t")
+
+
+def write_tagged(folder):
+    """A multi-label corpus and its spec. Each label has its own word."""
+    generator, labels, rows = random.Random(0), ["toxicity", "hate", "misogyny"], []
+    for n in range(240):
+        flags = [n >> bit & 1 for bit in range(3)]
+        words = [*generator.choices(FILLER, k=4), *compress(CUES * 2, flags * 2)]
+        rows.append((n, " ".join(generator.sample(words, len(words))), *flags))
+    write_csv(folder / "tagged.csv", [("id", "text", *labels), *rows])
+    spec = {"title": "Tagged", "credit": "Made up", "licence": "CC0", "file": "tagged.csv"}
+    spec |= {"source": "the tests", "preparation": "Run them."}
+    spec |= {"labels": {label: {"column": label} for label in labels}}
+    spec |= {"splits": {"train": {"except_every": 5}, "validation": {"only_every": 5}}}
+    (folder / "tagged.yaml").write_text(json.dumps(spec))
+    return folder / "tagged.yaml"
+
+
 def tiny_changes(backbone, *more):
     """The `--set` values that fit a shipped recipe to the tiny backbone."""
     return [
@@ -121,6 +152,20 @@ def tiny_changes(backbone, *more):
         "training.precision=fp32",
         *more,
     ]
+
+
+def interrupted(function, before_step):
+    """Run a function, and stop it as Ctrl-C would before one of its training steps."""
+    original, steps = FoldTrainer.training_step, iter(range(1, 10_000))
+
+    def training_step(*arguments):
+        if next(steps) == before_step:
+            raise KeyboardInterrupt
+        return original(*arguments)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(FoldTrainer, "training_step", training_step)
+        function()
 
 
 def set_options(changes):
@@ -188,7 +233,7 @@ def write_csv(path, rows, **dialect):
 
 
 def read_csv(path):
-    with path.open(encoding="utf-8", newline="") as stream:
+    with path.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
 
 

@@ -56,6 +56,3 @@ def test_an_installed_package_trains_the_quickstart_and_predicts(
     assert list(row["scores"]) == ["not_hate", "hate"]
     commit = run("git", "-C", repository, "rev-parse", "HEAD").strip() if origin == "git" else None
     assert read_json(tmp_path / "model" / "metrics.json")["commit"] == commit
-    if origin == "wheel":
-        example = ROOT / "examples" / "quickstart.py"
-        assert "This is a demo" in run(sys.executable, example, "model", cwd=tmp_path)

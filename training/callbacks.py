@@ -1,11 +1,14 @@
 """What happens around the Trainer's steps: progress, checkpoints and the clock."""
 
 import logging
+import math
 import time
 from typing import Any
 
 from tqdm import tqdm
 from transformers import TrainerCallback
+
+from onlstm_capsule.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +62,15 @@ class MidEpochCheckpoints(TrainerCallback):
             control.should_save = state.global_step % self.steps == 0
         else:
             control.should_save = False
+
+
+class StopIfDiverged(TrainerCallback):
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **kwargs: Any) -> None:
+        if not all(math.isfinite(logs.get(key, 0)) for key in ("loss", "eval_loss")):
+            raise InputError(
+                f"Training diverged: by step {state.global_step}, the loss is not a number. "
+                "Start again with --overwrite, and a lower training.learning_rate."
+            )
 
 
 class Stopwatch(TrainerCallback):

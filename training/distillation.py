@@ -15,13 +15,13 @@ from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.runs.checkpoints import TEACHER_LOGITS
 from onlstm_capsule.runs.evidence import read_metrics
 from onlstm_capsule.runs.sources import model_folder
 from onlstm_capsule.tasks import Task
 
 logger = logging.getLogger(__name__)
 
-SAVED_LOGITS = "teacher.npy"
 _SPLIT_KEYS = ("sources", "folds", "fold", "split_seed", "group_repeats", "hold_out")
 
 
@@ -36,7 +36,7 @@ class Lessons:
 
 def load_teacher(name: str, recipe: Recipe, task: Task) -> Classifier:
     try:
-        teacher = Classifier.load(name)
+        teacher = Classifier.load(name, neutral_label=recipe.data.neutral_label)
     except InputError as error:
         raise InputError(
             f"{error} Train the teacher first, and name it with --set distillation.teacher=MODEL."
@@ -85,7 +85,7 @@ def teacher_logits(
     teacher: Classifier, examples: Sequence[Example], checkpoints: Path, bf16: bool, save: bool
 ) -> NDArray[np.float32]:
     """Kept with the checkpoints, so that a resumed run learns the same and starts at once."""
-    if (path := checkpoints / SAVED_LOGITS).is_file():
+    if (path := checkpoints / TEACHER_LOGITS).is_file():
         return np.load(path)
     logger.info("The teacher scores %s texts", f"{len(examples):,}")
     with torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16, bf16):

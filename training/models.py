@@ -14,6 +14,7 @@ from onlstm_capsule.inference import backbones, bert_backbones, merging
 from onlstm_capsule.inference.backbones import MODEL_CLASSES, trained_architecture
 from onlstm_capsule.runs.adapter_folder import Base, adapter_folder, read_adapter_record
 from onlstm_capsule.runs.export_folder import refuse_export
+from onlstm_capsule.runs.state import refuse_unfinished
 from onlstm_capsule.tables.labels import label_key
 from onlstm_capsule.training.adapters import add_adapters
 
@@ -34,6 +35,7 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
     """The model's config, checked against the backbone's before any weights download."""
     settings = recipe.model
     refuse_export(settings.backbone, "Start from the model that it was made from.")
+    refuse_unfinished(settings.backbone)
     backbone = _backbone_config(settings.backbone)
     if backbone.get("model_type") == "bert":
         with backbones.loading(settings.backbone):

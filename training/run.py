@@ -1,13 +1,14 @@
 """Running a recipe from its data to a scored model."""
 
 import logging
-import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from transformers import set_seed
 
 from onlstm_capsule.configuration.schema import TEMPLATES, Recipe
+from onlstm_capsule.cores import limit_torch_threads
 from onlstm_capsule.corpora.copies import with_copies
 from onlstm_capsule.corpora.credits import credit_fields, model_licence, stored_credits
 from onlstm_capsule.corpora.examples import Corpus, Example
@@ -18,10 +19,15 @@ from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.merging import merged_model
 from onlstm_capsule.inference.tokenizer import load_tokenizer, split_rules, with_rules
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.model_cards.card import CARD_FILE, render_card
+from onlstm_capsule.model_cards.card import render_card
+from onlstm_capsule.runs import checkpoints
 from onlstm_capsule.runs import output as outputs
 from onlstm_capsule.runs.adapter_folder import RECORD_FILE
+from onlstm_capsule.runs.card_file import CARD_FILE, holds_users_readme, write_card
+from onlstm_capsule.runs.checkpoints import CHECKPOINTS
 from onlstm_capsule.runs.evidence import METRICS_FILE, describe_software
+from onlstm_capsule.runs.state import FOLD_PREFIX, is_finished
+from onlstm_capsule.runs.trained_texts import write_digests
 from onlstm_capsule.scoring import plots
 from onlstm_capsule.training.adapters import save_adapter
 from onlstm_capsule.training.class_weights import resolve_weights
@@ -52,29 +58,35 @@ def train(
     corpus = load_corpus(recipe.data, data)
     splits = {fold: split_fold(corpus, recipe.data, fold) for fold in recipe.data.chosen_folds}
     resolve_weights(recipe.training.class_weights, corpus.task, corpus.training)
-    run = _Run(recipe, corpus, output, overwrite)
-    if recipe.data.fold != "all":
-        run.train_fold(recipe.data.fold, *splits[recipe.data.fold], output)
-    else:
-        folders = {fold: output / f"fold-{fold}" for fold in splits}
-        for fold, folder in folders.items():
-            if overwrite or not outputs.is_finished(folder):
-                run.train_fold(fold, *splits[fold], folder)
-        if run.is_main:
-            folds = [read_json(folder / METRICS_FILE) for folder in folders.values()]
-            write_json(output / METRICS_FILE, summarise_folds(folds) | run.provenance)
+    with ExitStack() as claims:
+        run = _Run(recipe, corpus, output, overwrite, claims)
+        if recipe.data.fold != "all":
+            run.train_fold(recipe.data.fold, *splits[recipe.data.fold], output)
+        else:
+            folders = {fold: output / f"{FOLD_PREFIX}{fold}" for fold in splits}
+            for fold, folder in folders.items():
+                if overwrite or not is_finished(folder):
+                    run.train_fold(fold, *splits[fold], folder)
+            if run.is_main:
+                folds = [read_json(folder / METRICS_FILE) for folder in folders.values()]
+                write_json(output / METRICS_FILE, summarise_folds(folds) | run.provenance)
     return read_json(output / METRICS_FILE) if run.is_main else None
 
 
 class _Run:
     """What the folds of one run share."""
 
-    def __init__(self, recipe: Recipe, corpus: Corpus, output: Path, overwrite: bool) -> None:
+    def __init__(
+        self, recipe: Recipe, corpus: Corpus, output: Path, overwrite: bool, claims: ExitStack
+    ) -> None:
+        """`claims` holds the output for this run alone, from its first write to its end."""
+        self.claims, self.has_started = claims, False
+        limit_torch_threads()
         self.recipe, self.corpus, self.output, self.overwrite = recipe, corpus, output, overwrite
-        self.arguments = build_arguments(recipe.training, output / outputs.CHECKPOINTS)
+        self.arguments = build_arguments(recipe.training, output / CHECKPOINTS)
         self.is_main = self.arguments.process_index == 0
         self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
-        outputs.check_output(output, self.identity, overwrite)
+        self._check_output()
         self.config = build_config(recipe, corpus.task.labels, corpus.task.multi_label)
         if recipe.training.fit_thresholds and not corpus.task.multi_label:
             raise InputError("training.fit_thresholds applies only to multi-label data.")
@@ -121,9 +133,18 @@ class _Run:
                 "duration_seconds": state.log_history[-1]["seconds"],
             }
             metrics |= self.provenance
-            (folder / CARD_FILE).write_text(render_card(classifier, metrics), encoding="utf-8")
+            distillation = self.recipe.distillation
+            earlier = [
+                self.recipe.model.backbone,
+                *([distillation.teacher] if distillation else []),
+            ]
+            write_digests(folder, (example.text for example in learnt), earlier)
+            if holds_users_readme(folder):
+                logger.warning("%s is yours, so no card replaces it.", folder / CARD_FILE)
+            else:
+                write_card(folder, render_card(classifier, metrics))
             write_json(folder / METRICS_FILE, metrics)
-            shutil.rmtree(folder / outputs.CHECKPOINTS)
+            checkpoints.remove_checkpoints(folder)
         self._wait_for_everyone()
 
     def _fit(
@@ -136,7 +157,7 @@ class _Run:
         settings = recipe.model
         tokenizer = build_tokenizer(settings.backbone, settings.max_length, settings.lowercase)
         self._prepare(folder)
-        if checkpoint := outputs.last_checkpoint(folder):
+        if checkpoint := checkpoints.last_checkpoint(folder):
             logger.info("Resuming from %s", checkpoint)
             # A run keeps the text rules that it began with.
             begun = load_tokenizer(checkpoint)
@@ -149,7 +170,7 @@ class _Run:
             self.provenance["precision"],
             self.arguments.device,
         )
-        self.arguments.output_dir = str((folder / outputs.CHECKPOINTS).resolve())
+        self.arguments.output_dir = str((folder / CHECKPOINTS).resolve())
         trainer = FoldTrainer(
             model,
             tokenizer,
@@ -161,6 +182,8 @@ class _Run:
             self._lessons(training, folder),
         )
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        if self.is_main and trainer.state.best_global_step:
+            checkpoints.best_checkpoint(folder, trainer.state.best_global_step)
         return trainer
 
     def _score_and_save(
@@ -191,7 +214,7 @@ class _Run:
         count = settings.splices_per_row * len(training)
         examples = training + splice_examples(training, count, self.recipe.training.seed)
         logits = teacher_logits(
-            self.teacher, examples, folder / outputs.CHECKPOINTS, self.arguments.bf16, self.is_main
+            self.teacher, examples, folder / CHECKPOINTS, self.arguments.bf16, self.is_main
         )
         return teacher_lessons(self.teacher, examples, logits, settings.temperature)
 
@@ -199,10 +222,18 @@ class _Run:
         """Touch the output only now that all inputs have loaded, so a bad one loses nothing."""
         self._wait_for_everyone()
         if self.is_main:
-            outputs.start_output(self.output, self.recipe, self.identity, self.overwrite)
-            outputs.remove_partial_checkpoints(folder)
-        self.overwrite = False
+            if not self.has_started:
+                self.claims.enter_context(outputs.claimed(self.output))
+                # Again, since another run may have come and gone while the inputs loaded.
+                self._check_output()
+                outputs.start_output(self.output, self.recipe, self.identity, self.overwrite)
+            checkpoints.prepare_to_resume(folder)
+        self.has_started = True
         self._wait_for_everyone()
+
+    def _check_output(self) -> None:
+        sets = ["validation", *self.corpus.tests]
+        outputs.check_output(self.output, self.identity, sets, self.overwrite)
 
     def _wait_for_everyone(self) -> None:
         self.arguments.distributed_state.wait_for_everyone()

@@ -1,6 +1,6 @@
 """Setting up transformers' `Trainer` for one fold of a recipe."""
 
-import os
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
 from modeling_onlstm_capsule.scores import Scorer
@@ -20,13 +19,20 @@ from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tasks import Task
 from onlstm_capsule.training import windows
 from onlstm_capsule.training.batching import EpochSampler
-from onlstm_capsule.training.callbacks import MidEpochCheckpoints, Progress, Stopwatch
+from onlstm_capsule.training.callbacks import (
+    MidEpochCheckpoints,
+    Progress,
+    StopIfDiverged,
+    Stopwatch,
+)
 from onlstm_capsule.training.class_weights import resolve_weights
 from onlstm_capsule.training.distillation import Lessons
-from onlstm_capsule.training.hardware import choose_precision
+from onlstm_capsule.training.hardware import choose_precision, uses_gpu
 from onlstm_capsule.training.learning_rates import spread_rates
 from onlstm_capsule.training.loss import partial_loss
 from onlstm_capsule.training.packing import packed
+
+logger = logging.getLogger(__name__)
 
 # A CPU builds and caches bf16 kernels for each shape. In fp32, padding only adds work.
 BF16_PAD_MULTIPLE = 8
@@ -35,9 +41,9 @@ BF16_PACKED_MULTIPLE = 32
 
 def build_arguments(settings: TrainingSettings, checkpoints: Path) -> TrainingArguments:
     """Under `accelerate launch`, this also joins the process to the others."""
-    use_cpu = not torch.cuda.is_available() or os.getenv("ACCELERATE_USE_CPU", "").lower() == "true"
+    use_cpu = not uses_gpu()
     schedule = "constant_with_warmup" if settings.schedule == "constant" else settings.schedule
-    return TrainingArguments(
+    arguments = TrainingArguments(
         output_dir=str(checkpoints),
         seed=settings.seed,
         num_train_epochs=settings.epochs,
@@ -69,6 +75,13 @@ def build_arguments(settings: TrainingSettings, checkpoints: Path) -> TrainingAr
         disable_tqdm=True,
         report_to="none",
     )
+    if arguments.n_gpu > 1:
+        # The Trainer would give each GPU a whole batch, and so multiply its size.
+        logger.warning(
+            "Training on one GPU of %d. To use all, run accelerate launch.", arguments.n_gpu
+        )
+        arguments._n_gpu = 1
+    return arguments
 
 
 class FoldTrainer(Trainer):
@@ -111,6 +124,7 @@ class FoldTrainer(Trainer):
             compute_metrics=_validation_metric(task, self.scorer),
             callbacks=[
                 Stopwatch(),
+                StopIfDiverged(),
                 Progress(),
                 MidEpochCheckpoints(self.settings.checkpoint_steps),
             ],
@@ -152,6 +166,8 @@ class FoldTrainer(Trainer):
 def _validation_metric(task: Task, scorer: Scorer) -> Callable[[Any], dict[str, float]]:
     def score(result: Any) -> dict[str, float]:
         scores = np.array([scorer.scores(row[None]) for row in result.predictions])
+        if not np.isfinite(scores).all():
+            return {"score": 0.0}
         given = Target.choose(task, scorer).decisions(scores)
         if task.multi_label:
             counts = multi_label.outcomes(result.label_ids, given).sum(axis=0)

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onlstm_capsule.auditing import figures
-from onlstm_capsule.auditing.cases import Cases, Kind, are_misogynous
+from onlstm_capsule.auditing.cases import Cases, Kind, are_hateful, are_misogynous
 from onlstm_capsule.auditing.figures import BiasAucs, Slice
 from onlstm_capsule.corpora.terms import plain
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.one_label import match_labels
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY
 
 # By HateCheck's names. It has no cases about Roma, the third target of HaSpeeDe 2.
@@ -53,10 +54,11 @@ def audit(
     positive: str | None = None,
     threshold: float | None = None,
     trained_for: Sequence[str] = (),
+    neutral_label: str | None = None,
 ) -> Audit:
     """A row is flagged just where `predict` would flag it, with this `positive` and `threshold`."""
     target = classifier.target(positive)
-    harmful = cases.harmful(target)
+    cases, harmful = _harmful_rows(classifier, cases, positive, neutral_label)
     real_harmful = are_misogynous(cases.real_rows)
     taught = _named_groups(trained_for, cases) or _taught_groups(classifier, cases)
     texts = [row.text for row in (*cases.rows, *cases.real_rows)]
@@ -90,6 +92,18 @@ def audit(
         real_auc=real_auc,
         subtask_b=figures.subtask_b_score(real_auc, means),
     )
+
+
+def _harmful_rows(
+    classifier: Classifier, cases: Cases, positive: str | None, neutral: str | None
+) -> tuple[Cases, NDArray[np.bool_]]:
+    """The labelled cases, and which should be flagged. Only a user's file has our labels."""
+    if cases.kind != "own":
+        return cases, (are_hateful if cases.kind == "hatecheck" else are_misogynous)(cases.rows)
+    matched = match_labels(classifier, cases.rows, positive, neutral)
+    places = {row.place for row in matched.labelled.rows}
+    kept = np.array([row.place in places for row in cases.rows])
+    return cases.only(kept), matched.target.is_positive(matched.labelled.gold)
 
 
 def _named_groups(names: Sequence[str], cases: Cases) -> list[str]:

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 from onlstm_capsule.corpora.terms import TEMPLATES_FILE, Terms, plain
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import find_file, name_matches
-from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tables import labels
 from onlstm_capsule.tables.columns import ReadOptions, column_key, list_columns, only_usual_column
 from onlstm_capsule.tables.reader import read_rows
@@ -43,14 +43,9 @@ class Cases:
     left_out: int = 0
     real_rows: list[Row] = field(default_factory=list)
 
-    def harmful(self, target: Target) -> NDArray[np.bool_]:
-        """Which rows should be flagged. Only a user's own file has the model's labels."""
-        if self.kind == "hatecheck":
-            return np.array(labels.read_labelled(self.rows, _is_hateful))
-        if self.kind == "templates":
-            return are_misogynous(self.rows)
-        gold = labels.read_labelled(self.rows, lambda row: labels.gold_label(row, target.task))
-        return target.is_positive(gold)
+    def only(self, kept: NDArray[np.bool_]) -> "Cases":
+        groups = {name: own[kept] for name, own in self.groups.items()}
+        return replace(self, rows=list(compress(self.rows, kept)), groups=groups)
 
 
 def read_cases(
@@ -77,9 +72,16 @@ def read_cases(
 
 def are_misogynous(rows: Sequence[Row]) -> NDArray[np.bool_]:
     def read(row: Row) -> bool:
-        return bool(labels.read_flag(row, "misogynous", labels.keyed_cells(row).get("misogynous")))
+        flag = labels.read_flag(row, "misogynous", labels.keyed_cells(row).get("misogynous"))
+        if flag is None:
+            raise InputError(f"{row.place}: the row is not labelled.")
+        return bool(flag)
 
     return np.array(labels.read_labelled(rows, read), dtype=bool)
+
+
+def are_hateful(rows: Sequence[Row]) -> NDArray[np.bool_]:
+    return np.array(labels.read_labelled(rows, _is_hateful))
 
 
 def _is_hateful(row: Row) -> bool:

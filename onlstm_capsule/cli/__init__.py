@@ -2,7 +2,11 @@
 
 import logging
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import typer
 
@@ -17,6 +21,7 @@ from onlstm_capsule.cli.push import push
 from onlstm_capsule.cli.serve import serve
 from onlstm_capsule.cli.study import study
 from onlstm_capsule.cli.train import train
+from onlstm_capsule.cores import let_idle_threads_sleep
 from onlstm_capsule.errors import InputError
 
 app = typer.Typer(
@@ -35,13 +40,31 @@ class _StandardError(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr)
 
 
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """By default these end the process at once, and its temporary copies of comments stay."""
+
+    def stop(number: int, _: object) -> None:
+        sys.exit(128 + number)
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    with ExitStack() as restore:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            # Under nohup, SIGHUP is ignored, and stays so.
+            if signal.getsignal(number) == signal.SIG_DFL:
+                restore.callback(signal.signal, number, signal.signal(number, stop))
+        yield
+
+
 def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("onlstm_capsule")
     logger.handlers = [_StandardError()]
     # Under accelerate launch, the first process speaks for all.
     logger.setLevel(logging.INFO if os.getenv("RANK", "0") == "0" else logging.ERROR)
+    let_idle_threads_sleep()
     try:
-        app(arguments, prog_name="onlstm-capsule")
+        with _unwinding_on_signals():
+            app(arguments, prog_name="onlstm-capsule")
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

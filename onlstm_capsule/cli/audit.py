@@ -38,6 +38,8 @@ def audit(
         float | None, typer.Option(help="Flag from this score up, as predict does.")
     ] = None,
     positive: options.Positive = None,
+    neutral_label: options.NeutralLabel = None,
+    overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
     label_columns: options.LabelColumns = None,
     id_column: options.IdColumn = None,
@@ -49,7 +51,7 @@ def audit(
 
     options.check_share("--threshold", threshold)
     if page is not None:
-        check_destination("--report", page, (".html", ".htm"), file)
+        check_destination("--report", page, (".html", ".htm"), file, overwrite)
     reading = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
     cases = read_cases(file, reading, group_column, terms)
 
@@ -58,7 +60,8 @@ def audit(
     from onlstm_capsule.auditing.sections import sections
     from onlstm_capsule.inference.classifier import Classifier
 
-    result = audit_cases(Classifier.load(model), cases, positive, threshold, trained_for or ())
+    classifier = Classifier.load(model, neutral_label=neutral_label)
+    result = audit_cases(classifier, cases, positive, threshold, trained_for or (), neutral_label)
     if as_json:
         print(json.dumps(asdict(result), indent=2))
     else:

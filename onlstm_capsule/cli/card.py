@@ -9,7 +9,8 @@ import typer
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import write_json
-from onlstm_capsule.runs.evidence import METRICS_FILE, copy_evidence, read_metrics
+from onlstm_capsule.runs.card_file import CARD_FILE, holds_users_readme, write_card
+from onlstm_capsule.runs.evidence import METRICS_FILE, copy_evidence, evidence_files, read_metrics
 
 
 def card(
@@ -20,17 +21,24 @@ def card(
         typer.Option("--audit", help="Add the audit on this file. Repeat it for several."),
     ] = None,
     positive: options.Positive = None,
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="Replace the card and evidence that the folder holds."),
+    ] = False,
 ) -> None:
     """Write a run's card, metrics and predictions, without its weights."""
     if (metrics := read_metrics(run)) is None:
         raise InputError(f"{run} holds no {METRICS_FILE} of a trained fold.")
-    if output.resolve() != run.resolve() and (output / "config.json").exists():
-        raise InputError(f"{output} holds another model. Choose another --output.")
+    if holds_users_readme(output):
+        raise InputError(
+            f"{output / CARD_FILE} is yours, or was edited. Move it, or choose another --output."
+        )
+    earlier = [] if output.resolve() == run.resolve() else _earlier_evidence(run, output, overwrite)
 
     from onlstm_capsule.auditing.audit import audit
     from onlstm_capsule.auditing.cases import read_cases
     from onlstm_capsule.inference.classifier import Classifier
-    from onlstm_capsule.model_cards.card import CARD_FILE, render_card
+    from onlstm_capsule.model_cards.card import render_card
 
     files = [read_cases(file) for file in audits or ()]
     if len({cases.kind for cases in files}) < len(files):
@@ -40,8 +48,25 @@ def card(
         metrics.setdefault("audits", {})[cases.kind] = asdict(audit(classifier, cases, positive))
     content = render_card(classifier, metrics)
     if output.resolve() != run.resolve():
+        for path in earlier:
+            path.unlink()
         copy_evidence(run, output)
     if files:
         write_json(output / METRICS_FILE, metrics)
-    (output / CARD_FILE).write_text(content, encoding="utf-8")
+    write_card(output, content)
     print(output / CARD_FILE)
+
+
+def _earlier_evidence(run: Path, output: Path, overwrite: bool) -> list[Path]:
+    """The files of an earlier card, which this one replaces."""
+    from onlstm_capsule.runs.adapter_folder import adapter_folder
+
+    if (output / "config.json").exists() or adapter_folder(output):
+        raise InputError(f"{output} holds another model. Choose another --output.")
+    earlier = evidence_files(output) if read_metrics(output) else []
+    for path in (output / own.name for own in evidence_files(run)):
+        if path.exists() and path not in earlier:
+            raise InputError(f"{path} is not a card's. Move it, or choose another --output.")
+    if (earlier or (output / CARD_FILE).exists()) and not overwrite:
+        raise InputError(f"{output} holds a card. Pass --overwrite to replace it.")
+    return earlier

@@ -28,12 +28,13 @@ def compare(
     data: options.Data = None,
     plot: Annotated[Path | None, typer.Option(help="Also draw the result in this .png.")] = None,
     as_json: options.AsJson = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Compare finished runs, with paired bootstrap intervals on their differences."""
     if not 2 <= len(runs) <= MAX_ARMS:
         raise InputError(f"Give 2 to {MAX_ARMS} runs or arms to compare, got {len(runs)}.")
     if plot is not None:
-        check_destination("--plot", plot, (".png",), data)
+        check_destination("--plot", plot, (".png",), data, overwrite)
 
     from onlstm_capsule.experiments import comparison
     from onlstm_capsule.experiments.arms import read_arms

@@ -26,6 +26,7 @@ def export(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the export that the folder holds.")
     ] = False,
+    neutral_label: options.NeutralLabel = None,
     text_column: options.TextColumn = None,
     label_columns: options.LabelColumns = None,
     id_column: options.IdColumn = None,
@@ -41,7 +42,7 @@ def export(
     from onlstm_capsule.exporting.check import MAX_SCORE_LOSS
     from onlstm_capsule.exporting.export import export as write_export
 
-    result = write_export(model, output, precision, rows, overwrite)
+    result = write_export(model, output, precision, rows, overwrite, neutral_label)
     print(f"Same label as PyTorch: {result.same_label:.1%} of {result.texts:,} texts")
     print(f"Gap between scores: mean {result.mean_gap:.2g}, largest {result.largest_gap:.2g}")
     print(f"Largest shift of a score by its neighbours: {result.neighbour_shift:.2g}")

@@ -16,7 +16,10 @@ Data = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
 TextColumn = Annotated[
-    str | None, typer.Option(help="The column of the texts.", rich_help_panel=_READING)
+    str | None,
+    typer.Option(
+        help="The column of the texts: its name, number or dotted path.", rich_help_panel=_READING
+    ),
 ]
 IdColumn = Annotated[
     str | None, typer.Option(help="The column of the ids.", rich_help_panel=_READING)
@@ -39,6 +42,11 @@ Positive = Annotated[
     str | None,
     typer.Option(help="The one label to flag and to score, if not all the harmful ones."),
 ]
+NeutralLabel = Annotated[
+    str | None,
+    typer.Option(help="The label of a comment that needs no action, if its name does not tell."),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 
 def check_share(option: str, value: float | None) -> None:

@@ -25,7 +25,7 @@ def predict(
     model: options.Model,
     file: Annotated[
         str | None,
-        typer.Argument(help="CSV, TSV, JSONL, xlsx, Parquet or plain lines; - is standard input."),
+        typer.Argument(help="CSV, TSV, JSON, xlsx, Parquet or plain lines; - is standard input."),
     ] = None,
     texts: Annotated[
         list[str] | None, typer.Option("--text", help="A text to score. May be repeated.")
@@ -44,6 +44,8 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Mark the words that drove each score. Slow.")
     ] = False,
+    neutral_label: options.NeutralLabel = None,
+    overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
     encoding: options.Encoding = None,
@@ -60,7 +62,7 @@ def predict(
     if resume and (output is None or output_suffix(output) not in RESUMABLE):
         raise InputError(f"--resume needs an --output that ends in {' or '.join(RESUMABLE)}.")
     if output is not None:
-        check_destination("--output", output, tuple(WRITERS), file)
+        check_destination("--output", output, tuple(WRITERS), file, overwrite)
         read_record(output, resume)
     reading = ReadOptions(text_column, id_column, (), encoding or "utf-8", sheet)
     with _input_rows(file, texts, reading) as rows:
@@ -71,7 +73,7 @@ def predict(
         chosen = PredictOptions(threshold, positive, explain)
         on_cpu = is_export(model) or is_ready_model(model)
         with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
-            classifier = Classifier.load(model, team.device)
+            classifier = Classifier.load(model, team.device, neutral_label)
             score_rows(classifier, rows, survey, output, chosen, resume, team)
 
 

@@ -36,9 +36,7 @@ def train(
             "--multi-label/--single-label", help="Whether a cell may list several labels."
         ),
     ] = None,
-    neutral_label: Annotated[
-        str | None, typer.Option(help="The label of a comment that needs no action.")
-    ] = None,
+    neutral_label: options.NeutralLabel = None,
     text_column: options.TextColumn = None,
     label_columns: options.LabelColumns = None,
     id_column: options.IdColumn = None,

@@ -9,7 +9,7 @@ import datasets
 
 from onlstm_capsule.corpora.examples import Corpus, Example, repeat_group
 from onlstm_capsule.errors import InputError, first_line
-from onlstm_capsule.tables.labels import gold_class
+from onlstm_capsule.tables.gold import read_gold
 from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tasks import Task
 
@@ -68,4 +68,6 @@ def _read_split(split: Any, source: str, task: Task) -> list[Example]:
             raise InputError(f"{place}: {text_column} holds no text.")
         rows.append(Row(str(cells.get("id", number)), cells[text_column], place, cells))
     logger.info("Read %s rows from %s", f"{len(rows):,}", source)
-    return [Example(str(r.id), r.text, gold_class(r, task), repeat_group(r.text)) for r in rows]
+    labelled = read_gold(rows, task)
+    pairs = zip(labelled.rows, labelled.gold, strict=True)
+    return [Example(str(row.id), row.text, gold, repeat_group(row.text)) for row, gold in pairs]

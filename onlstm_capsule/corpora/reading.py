@@ -12,7 +12,14 @@ from onlstm_capsule.corpora.terms import Terms
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import find_file
 from onlstm_capsule.tables.columns import ReadOptions, column_key, list_columns
-from onlstm_capsule.tables.labels import keyed_cells, label_key, read_flag, read_labelled
+from onlstm_capsule.tables.gold import with_omitted_cells
+from onlstm_capsule.tables.labels import (
+    NOT_LABELLED,
+    keyed_cells,
+    label_key,
+    read_flag,
+    read_labelled,
+)
 from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tables.rows import Row, as_text, is_empty
 
@@ -85,7 +92,7 @@ def _rows(spec: CorpusSpec, split: Split, folder: Path | None) -> list[Row]:
     path = locate(spec, split.file or spec.file, folder)
     terms = spec.identity_terms and Terms.read(locate(spec, spec.identity_terms, folder))
     options = ReadOptions(spec.text_column, spec.id_column, (), spec.encoding, spec.sheet)
-    rows = read_rows(path, options)
+    rows = with_omitted_cells(read_rows(path, options), multi_label=False)
     if (released := split.rows if split.file else spec.rows) not in (None, len(rows)):
         logger.warning(
             "%s was released with %s rows, so scores may not compare with published ones.",
@@ -119,8 +126,10 @@ def _flag(rule: LabelRule, row: Row, spec: CorpusSpec) -> int | None:
     cell = _cell(row, rule.column, spec)
     if is_empty(cell) or label_key(cell) in map(label_key, rule.unknown):
         return None
-    if rule.positive or rule.negative:
-        flags = {label_key(v): int(v in rule.positive) for v in (*rule.negative, *rule.positive)}
+    flags = {label_key(v): int(v in rule.positive) for v in (*rule.negative, *rule.positive)}
+    if label_key(cell) == NOT_LABELLED and NOT_LABELLED not in flags:
+        return None
+    if flags:
         if label_key(cell) not in flags:
             raise InputError(
                 f"{row.place}: {rule.column} is {as_text(cell)[:40]!r}, which the spec lists "

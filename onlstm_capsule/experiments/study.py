@@ -14,6 +14,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.runs import output as outputs
 from onlstm_capsule.runs.evidence import METRICS_FILE, copy_evidence
+from onlstm_capsule.runs.state import RUN_FILE, is_finished
 from onlstm_capsule.training.models import build_config
 from onlstm_capsule.training.run import train
 
@@ -43,7 +44,7 @@ def run_study(
         else:
             logger.info("Run %d of %d has finished: %s", number, len(runs), run.path)
         if is_main:
-            if not outputs.is_finished(kept := roots[-1] / run.path):
+            if not is_finished(kept := roots[-1] / run.path):
                 _keep_evidence(folder, kept)
             yield run, read_json(folder / METRICS_FILE)
 
@@ -66,7 +67,7 @@ def _check(
             identity = outputs.run_identity(recipe, corpus, processes=1)
             for folder in (root / run.path for root in roots):
                 _refuse_another_run(folder, identity)
-                if outputs.is_finished(folder):
+                if is_finished(folder):
                     finished[run.path] = folder
             # An earlier arm may be the one that writes this backbone.
             comes_later = Path(recipe.model.backbone).resolve().is_relative_to(roots[0].resolve())
@@ -78,7 +79,7 @@ def _check(
 
 
 def _refuse_another_run(folder: Path, identity: dict[str, Any]) -> None:
-    if not (folder / outputs.RUN_FILE).is_file():
+    if not (folder / RUN_FILE).is_file():
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} exists and is not a training run. Move it away.")
     elif changed := [key for key in outputs.changed_keys(folder, identity) if key != "processes"]:
@@ -90,7 +91,7 @@ def _refuse_another_run(folder: Path, identity: dict[str, Any]) -> None:
 
 def _keep_evidence(run: Path, kept: Path) -> None:
     kept.mkdir(parents=True, exist_ok=True)
-    write_json(kept / outputs.RUN_FILE, read_json(run / outputs.RUN_FILE))
+    write_json(kept / RUN_FILE, read_json(run / RUN_FILE))
     for fold in run.glob("fold-[0-9]*"):
         copy_evidence(fold, kept / fold.name)
     copy_evidence(run, kept)

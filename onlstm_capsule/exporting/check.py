@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -47,13 +48,18 @@ class Check:
 
 
 def compare(
-    model: Classifier, export: Classifier, texts: Sequence[str], gold: Sequence[Gold] | None = None
+    model: Classifier,
+    export: Classifier,
+    texts: Sequence[str],
+    gold: Sequence[Gold | None] | None = None,
 ) -> Check:
     expected, got = (runtime.probabilities(texts, progress=True) for runtime in (model, export))
     alone = np.concatenate([export.probabilities([text]) for text in texts[:SCORED_ALONE]])
     labels = [model.target().decisions(scores) for scores in (expected, got)]
     flipped = (labels[0] != labels[1]).reshape(len(texts), -1).any(axis=1)
     gaps = np.abs(expected - got).max(axis=1)
+    known = [index for index, label in enumerate(gold or ()) if label is not None]
+    truth: Any = [label for label in gold or () if label is not None]
     return Check(
         len(texts),
         1 - float(flipped.mean()),
@@ -61,5 +67,5 @@ def compare(
         float(gaps.mean()),
         float(gaps.max()),
         float(np.abs(alone - got[:SCORED_ALONE]).max()),
-        *(build_report(gold, given, model.task).score for given in labels if gold is not None),
+        *(build_report(truth, given[known], model.task).score for given in labels if known),
     )

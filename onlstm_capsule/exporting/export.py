@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from types import NoneType
 from typing import Any, Literal
 
 import onnx
@@ -16,14 +17,14 @@ from onnx import helper
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.exporting import check, graph
 from onlstm_capsule.exporting.encoder import encode
-from onlstm_capsule.exporting.heads import classify
+from onlstm_capsule.exporting.heads import HEAD_WRITERS, classify
 from onlstm_capsule.exporting.linear import FloatLayers, Int8Layers
 from onlstm_capsule.exporting.statistics import measure_inputs
 from onlstm_capsule.files import file_digest, write_json
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.runs import export_folder as folders
-from onlstm_capsule.tables.labels import gold_label, read_labelled
+from onlstm_capsule.tables.gold import read_gold
 from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tasks import Gold, Task
 
@@ -43,16 +44,17 @@ def export(
     precision: Precision = "int8",
     check_rows: Sequence[Row] = (),
     overwrite: bool = False,
+    neutral_label: str | None = None,
 ) -> check.Check:
     """Export `model`, and check it on `check_rows` or else on the bundled texts."""
     if precision not in ("int8", "fp32"):
         raise InputError(f"The precision must be int8 or fp32, got {precision!r}.")
     _check_output(output := Path(output), overwrite)
     folders.refuse_export(model, "Export the model that it was made from.")
-    source = TorchClassifier.from_pretrained(model, device="cpu")
+    source = TorchClassifier.from_pretrained(model, device="cpu").with_neutral(neutral_label)
     _check_exportable(source)
     texts = [row.text for row in check_rows] or CHECKING_TEXTS
-    gold = _gold_labels(check_rows, source.task)
+    gold = _gold_labels(check_rows, source.task, neutral_label)
 
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=output) as temporary:
@@ -93,13 +95,25 @@ def _check_exportable(source: TorchClassifier) -> None:
     kind, activation = source.config["model_type"], source.config.get("hidden_act")
     if not hasattr(source.model, "roberta") or source.config.get("is_decoder"):
         raise InputError(f"Only a classifier on XLM-RoBERTa can be exported, and this is {kind}.")
+    head = getattr(source.model, "head", None)
+    if type(head) not in (NoneType, *HEAD_WRITERS):
+        raise InputError(
+            f"Only the package's own heads can be exported, and this is {type(head).__name__}."
+        )
     if kind.endswith("-xl") or activation != "gelu":
         raise InputError(f"A {kind} encoder with hidden_act {activation!r} cannot be exported.")
 
 
-def _gold_labels(rows: Sequence[Row], task: Task) -> list[Gold] | None:
+def _gold_labels(rows: Sequence[Row], task: Task, neutral: str | None) -> list[Gold | None] | None:
+    """None in place of a row that is not labelled."""
     try:
-        return read_labelled(rows, lambda row: gold_label(row, task)) or None
+        labelled = read_gold(rows, task, neutral)
+        by_place = {row.place: gold for row, gold in zip(labelled.rows, labelled.gold, strict=True)}
+        return (
+            [by_place.get(row.place) for row in rows]
+            if labelled.unlabelled
+            else [*labelled.gold] or None
+        )
     except InputError as error:
         logger.info("Macro-F1 is not compared. %s", str(error).partition("\n")[0])
         return None

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from modeling_onlstm_capsule.heads import CnnOnLstmHead
+from modeling_onlstm_capsule.heads import CnnOnLstmHead, OnLstmCapsuleHead
 from onlstm_capsule.exporting.encoder import Packing
 from onlstm_capsule.exporting.graph import INT64, Graph, tensor
 from onlstm_capsule.exporting.linear import FloatLayers
@@ -20,8 +20,7 @@ def classify(
     features = []
     if model.head is not None:
         tokens = graph.Concat(*states[-model.num_feature_layers :], axis=1)
-        write = _cnn_onlstm if isinstance(model.head, CnnOnLstmHead) else _onlstm_capsule
-        features.append(write(graph, layers, model.head, tokens, packing))
+        features.append(HEAD_WRITERS[type(model.head)](graph, layers, model.head, tokens, packing))
     if model.roberta.pooler is not None:
         features.append(graph.Tanh(_dense(graph, first_tokens, model.roberta.pooler.dense)))
     return _dense(graph, graph.Concat(*features, axis=1), model.classifier)
@@ -88,6 +87,10 @@ def _onlstm_capsule(
         logits = graph.Add(agreement, logits)
         total = graph.MatMul(graph.Softmax(logits, axis=1), votes)
     return graph.Flatten(_squash(graph, total))
+
+
+# By the exact class, since a subclass may compute something else.
+HEAD_WRITERS = {CnnOnLstmHead: _cnn_onlstm, OnLstmCapsuleHead: _onlstm_capsule}
 
 
 def _squash(graph: Graph, vectors: str) -> str:

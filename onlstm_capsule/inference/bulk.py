@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from tqdm import tqdm
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import file_digest, replacing_path
+from onlstm_capsule.files import file_digest, only_writer, replacing_path
 from onlstm_capsule.inference.processes import Processes
 from onlstm_capsule.inference.results import PredictOptions, ResultFormat
-from onlstm_capsule.inference.resuming import differences, growing, only_writer
+from onlstm_capsule.inference.resuming import differences, growing
 from onlstm_capsule.tables.cells import to_json
 from onlstm_capsule.tables.reader import Table
 from onlstm_capsule.tables.rows import Row
@@ -111,6 +111,15 @@ def _identity(
         digest, reading = hashlib.sha256(to_json([r.text for r in rows]).encode()).hexdigest(), {}
     return {
         "input": digest,
-        "model": [*classifier.fingerprint(), classifier.scorer.calibration_temperature],
-        "options": to_json([asdict(options), reading, classifier.labels]),
+        "model": [
+            *classifier.fingerprint(),
+            classifier.scorer.calibration_temperature,
+            *classifier.scorer.thresholds,
+        ],
+        "options": to_json([asdict(options), reading, classifier.labels, *_neutral(classifier)]),
     }
+
+
+def _neutral(classifier: "Classifier") -> list[int]:
+    """Left out where it is the first label, as in the records of format 1."""
+    return [index] if (index := classifier.scorer.neutral_label_id) else []

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,13 @@ from onlstm_capsule.limits import check_text
 from onlstm_capsule.runs.export_folder import fetch_export, is_export
 from onlstm_capsule.runs.sources import is_ready_model
 from onlstm_capsule.scoring.target import Target
+from onlstm_capsule.tables.labels import label_key, no_neutral_label
 from onlstm_capsule.tasks import task_for
+
+DIVERGED = (
+    "The model's weights or scores are not numbers, so its training diverged. "
+    "Train it again with a lower training.learning_rate."
+)
 
 OnProgress = Callable[[int], object]
 
@@ -49,11 +55,14 @@ class Classifier(ABC):
         self.window_length = window_length(config, max_length)
 
     @staticmethod
-    def load(name: str | Path, device: str | None = None) -> "Classifier":
+    def load(
+        name: str | Path, device: str | None = None, neutral_label: str | None = None
+    ) -> "Classifier":
         """Load a ready model by name, or a model or an export from a folder or the Hub.
 
         No code from it is run. A model runs on a GPU if there is one. An export runs on the CPU,
-        and so does a ready model, in int8, unless `device` names another.
+        and so does a ready model, in int8, unless `device` names another. `neutral_label` is the
+        harmless one, for a model that stores no choice and whose labels' names do not tell.
         """
         on_cpu = device in (None, "cpu")
         if is_ready_model(name) and on_cpu:
@@ -61,12 +70,26 @@ class Classifier(ABC):
         if not is_export(name):
             from onlstm_capsule.inference.torch_classifier import TorchClassifier
 
-            return TorchClassifier.from_pretrained(name, device)
+            return TorchClassifier.from_pretrained(name, device).with_neutral(neutral_label)
         if not on_cpu:
             raise InputError(f"{name} is an export, which runs on the CPU and not on {device}.")
         from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 
-        return OnnxClassifier(fetch_export(name))
+        return OnnxClassifier(fetch_export(name)).with_neutral(neutral_label)
+
+    def with_neutral(self, label: str | None) -> Self:
+        """Take `label` as the harmless one. Without it, the model must know its own."""
+        if self.scorer.activation != "softmax":
+            return self
+        if label is not None:
+            keys = [label_key(name) for name in self.labels]
+            if label_key(label) not in keys:
+                raise InputError(f"--neutral-label {label} is not one of {', '.join(self.labels)}.")
+            self.scorer = replace(self.scorer, neutral_label_id=keys.index(label_key(label)))
+            self.config = {**self.config, "neutral_label_id": self.scorer.neutral_label_id}
+        if self.scorer.neutral_label_id is None:
+            raise no_neutral_label("This model's labels", self.labels)
+        return self
 
     @abstractmethod
     def fingerprint(self) -> list[float]:
@@ -97,24 +120,36 @@ class Classifier(ABC):
             raise TypeError("texts must be a list of strings; for one text, pass [text]")
         if len(texts) == 0:
             return []
-        for number, text in enumerate(texts, start=1):
-            check_text(text, f"Text {number}")
-        by_text = [
-            list(map(tuple, split_windows(ids, self.window_length)))
-            for ids in self._token_ids(list(texts))
-        ]
+        by_text = self.windows(texts)
         # A window that repeats is scored once.
         windows = list(dict.fromkeys(window for own in by_text for window in own))
         ending_in = Counter(own[-1] for own in by_text)
         logits: dict[Window, NDArray] = {}
         with tqdm(None, "Scoring", len(texts), disable=not progress, delay=2, mininterval=1) as bar:
-            for batch, rows in self._score(windows):
+            for batch, rows in self._checked_scores(windows):
                 logits.update(zip(batch, rows, strict=True))
                 done = sum(ending_in[window] for window in batch)
                 bar.update(done)
                 if on_progress:
                     on_progress(done)
         return [np.array([logits[window] for window in own]) for own in by_text]
+
+    def windows(self, texts: Sequence[str]) -> list[list[Window]]:
+        for number, text in enumerate(texts, start=1):
+            check_text(text, f"Text {number}")
+        by_text = self._token_ids(list(texts))
+        return [list(map(tuple, split_windows(ids, self.window_length))) for ids in by_text]
+
+    def score_windows(self, windows: Sequence[Window]) -> dict[Window, NDArray]:
+        """Each window's logits."""
+        batches = self._checked_scores(windows)
+        return {w: row for batch, rows in batches for w, row in zip(batch, rows, strict=True)}
+
+    def _checked_scores(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
+        for batch, rows in self._score(windows):
+            if not np.isfinite(rows).all():
+                raise InputError(DIVERGED)
+            yield batch, rows
 
     def window_spans(self, text: str) -> list[tuple[int, int]]:
         """Where in `text` each of its windows starts and ends, in characters."""

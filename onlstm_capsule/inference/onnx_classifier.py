@@ -1,6 +1,5 @@
 """Scoring with an export, on ONNX Runtime. Neither torch nor transformers is imported."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,6 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from onlstm_capsule.cores import default_threads
 from onlstm_capsule.errors import InputError, first_line
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
@@ -17,13 +17,6 @@ from onlstm_capsule.runs.export_folder import GRAPH_FILE, read_export_record
 
 # Enough rows for a matrix product to run at full rate, and few enough to stay in the cache.
 BATCH_TOKENS = 192
-
-
-def default_threads() -> int:
-    """`OMP_NUM_THREADS`, which PyTorch obeys too, or else the cores that this process may use."""
-    if (asked := os.getenv("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
-        return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class OnnxClassifier(Classifier):

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import partial_path, read_json, write_json
+from onlstm_capsule.files import only_writer, partial_path, read_json, write_json
 
 logger = logging.getLogger(__name__)
 
@@ -73,20 +72,6 @@ def growing(output: Path, identity: dict[str, Any], resume: bool) -> Iterator[Gr
             else:
                 partial.unlink(missing_ok=True)
             raise
-
-
-@contextmanager
-def only_writer(output: Path) -> Iterator[None]:
-    path = output.with_name(f".{output.name}.lock")
-    try:
-        held = FileLock(path).acquire(blocking=False)
-    except Timeout as error:
-        raise InputError(f"Another run is writing {output}.") from error
-    try:
-        with held:
-            yield
-    finally:
-        path.unlink(missing_ok=True)
 
 
 def differences(first: dict[str, Any], second: dict[str, Any]) -> str:

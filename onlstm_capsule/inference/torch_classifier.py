@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification
 
 from modeling_onlstm_capsule import register
+from onlstm_capsule.cores import limit_torch_threads
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference import backbones, merging
 from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
-from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.classifier import DIVERGED, Classifier
 from onlstm_capsule.inference.tokenizer import load_tokenizer
 from onlstm_capsule.runs.adapter_folder import adapter_folder
 from onlstm_capsule.runs.sources import split_revision
+from onlstm_capsule.runs.state import refuse_unfinished
 
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 16_384
@@ -25,15 +27,20 @@ _PROBE_TEXTS = ("Buongiorno a tutti", "Andate via, non vi vogliamo qui")
 class TorchClassifier(Classifier):
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__(model.config.to_dict(), tokenizer.model_max_length)
+        limit_torch_threads()
         self.model, self.tokenizer = model.eval(), tokenizer
 
     @classmethod
     def from_pretrained(cls, name: str | Path, device: str | None = None) -> Self:
         """Load a checkpoint or an adapter, on a GPU if there is one. No code from it is run."""
+        refuse_unfinished(name)
         if folder := adapter_folder(name):
             model, tokenizer = merging.merged_model(folder), merging.adapter_tokenizer(folder)
         else:
             model, tokenizer = _load_checkpoint(name)
+        # A sum is finite only if all its terms are.
+        if not all(weight.sum().isfinite() for weight in model.parameters()):
+            raise InputError(f"{name}: {DIVERGED}")
         return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
 
     def fingerprint(self) -> list[float]:

@@ -18,11 +18,13 @@ RECORD_FILE = "merge.json"
 _CONFIG_FILE = "config.json"
 
 
-def merge(model: str | Path, output: str | Path, overwrite: bool = False) -> None:
+def merge(
+    model: str | Path, output: str | Path, overwrite: bool = False, neutral_label: str | None = None
+) -> None:
     """Write `model` as a checkpoint that `AutoModel` and `pipeline()` load without this package."""
     earlier = _check_output(output := Path(output), model, overwrite)
     refuse_export(model, "Merge the model that it was made from.")
-    classifier = TorchClassifier.from_pretrained(model, device="cpu")
+    classifier = TorchClassifier.from_pretrained(model, device="cpu").with_neutral(neutral_label)
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=output) as temporary:
         save_checkpoint(classifier, staging := Path(temporary))
@@ -43,6 +45,7 @@ def save_checkpoint(classifier: TorchClassifier, folder: Path) -> None:
     if (temperature := classifier.scorer.calibration_temperature) != 1:
         fold_temperature(model, temperature)
         model.config.calibration_temperature = 1.0
+    model.config.neutral_label_id = classifier.scorer.neutral_label_id
     with_rules(tokenizer, split_rules(tokenizer)[0], classifier.window_length).save_pretrained(
         folder
     )

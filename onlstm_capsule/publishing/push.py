@@ -9,14 +9,16 @@ from huggingface_hub import get_token, snapshot_download
 from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
+from onlstm_capsule.configuration.corpus_spec import spec_names
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.exporting.export import source_digest
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.model_cards.card import CARD_FILE, UNPUBLISHED_ID, render_card
+from onlstm_capsule.model_cards.card import UNPUBLISHED_ID, render_card
 from onlstm_capsule.publishing.proof import prove_loads_alone
 from onlstm_capsule.publishing.staging import stage_export, stage_model, stage_space
-from onlstm_capsule.publishing.upload import files_in, upload
+from onlstm_capsule.publishing.upload import create_repo, files_in, upload
+from onlstm_capsule.runs.card_file import CARD_FILE, without_seal
 from onlstm_capsule.runs.evidence import read_metrics
 from onlstm_capsule.runs.export_folder import read_export_record, refuse_export
 from onlstm_capsule.runs.sources import model_folder, split_revision
@@ -37,20 +39,24 @@ def push(
     model: str | Path,
     repo_id: str,
     *,
-    private: bool = False,
+    private: bool | None = None,
     revision: str | None = None,
     space: bool = False,
     card: Path | None = None,
     export: Path | None = None,
     dry_run: bool = False,
+    neutral_label: str | None = None,
 ) -> list[Published]:
-    """Publish `model` as `repo_id` in one commit and, with `space`, a demo of the same name."""
+    """Publish `model` as `repo_id` in one commit and, with `space`, a demo of the same name.
+
+    Unless `private` is given, only a model that learnt from public corpora alone is public.
+    """
     _check_repo_id(repo_id)
     if not dry_run and get_token() is None:
         raise InputError("No Hub token. Run `hf auth login`, or set HF_TOKEN, with write access.")
     refuse_export(model, "Push the model that it was made from, and pass this as --export.")
     exported_from = read_export_record(export)["source_digest"] if export else None
-    classifier = TorchClassifier.from_pretrained(model, device="cpu")
+    classifier = TorchClassifier.from_pretrained(model, device="cpu").with_neutral(neutral_label)
     digest = source_digest(classifier)
     if export and exported_from != digest:
         raise InputError(f"{export} was not made from {model} as it is now. Export it again.")
@@ -59,6 +65,12 @@ def push(
         folder = Path(snapshot_download(source, revision=source_revision))
         card = card or (folder / CARD_FILE if (folder / CARD_FILE).is_file() else None)
     content = _card_content(classifier, folder, repo_id, card)
+    if private is None and (private := not _learnt_only_public_texts(classifier, folder)):
+        logger.info(
+            "It may have learnt your own texts, so it stays private unless you pass --public."
+        )
+    if space:
+        logger.warning("A Gradio Space needs a paid Hugging Face plan.")
 
     with tempfile.TemporaryDirectory(prefix="onlstm-capsule-") as temporary:
         (staging := Path(temporary, "model")).mkdir()
@@ -67,6 +79,9 @@ def push(
             stage_export(export, staging)
         logger.info("Checking that the model loads on its own")
         prove_loads_alone(staging, classifier)
+        if space and not dry_run:
+            # First, so that a Hub which refuses the Space has been sent nothing.
+            create_repo(repo_id, "space", private)
         done = None if dry_run else upload(staging, repo_id, "model", private, revision, digest)
         published = [Published("model", _sizes(staging), done.url if done else None)]
         if space:
@@ -80,6 +95,12 @@ def push(
             if private:
                 logger.warning("To read a private model, the Space needs an HF_TOKEN secret.")
     return published
+
+
+def _learnt_only_public_texts(classifier: Classifier, folder: Path) -> bool:
+    """Without its run's record, a model may have been trained further on anything."""
+    corpora = classifier.config.get("trained_on")
+    return bool(read_metrics(folder) and corpora and {*corpora} <= {*spec_names()})
 
 
 def _check_repo_id(repo_id: str) -> None:
@@ -99,7 +120,9 @@ def _card_content(classifier: Classifier, folder: Path, repo_id: str, card: Path
             raise InputError(f"{card} is not UTF-8.") from error
     # The folder's own card is not trusted unasked: the Trainer's names local paths.
     content = render_card(classifier, read_metrics(folder))
-    if (own := folder / CARD_FILE).is_file() and own.read_bytes() != content.encode():
+    if (own := folder / CARD_FILE).is_file() and without_seal(
+        own.read_text("utf-8", "replace")
+    ) != content:
         logger.warning("%s differs from the generated card. To publish it, pass --card.", own)
     return content.replace(UNPUBLISHED_ID, repo_id)
 

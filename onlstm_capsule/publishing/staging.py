@@ -14,9 +14,10 @@ from modeling_onlstm_capsule.standalone import (
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.model_cards.card import CARD_FILE, example_texts
+from onlstm_capsule.model_cards.card import example_texts
 from onlstm_capsule.publishing.merge import save_checkpoint
 from onlstm_capsule.runs.adapter_folder import adapter_folder
+from onlstm_capsule.runs.card_file import CARD_FILE
 from onlstm_capsule.runs.export_folder import EXPORT_FILES, HUB_FOLDER
 
 REPO_FILES = Path(__file__).with_name("repo_files")
@@ -49,6 +50,8 @@ def _copy_checkpoint(folder: Path, classifier: TorchClassifier, staging: Path) -
     )
     config = read_json(folder / "config.json") | remote_code_fields(type(classifier.model))
     config.pop("_name_or_path", None)
+    if classifier.scorer.activation == "softmax":
+        config["neutral_label_id"] = classifier.scorer.neutral_label_id
     write_json(staging / "config.json", config)
     copy_code(staging)
 

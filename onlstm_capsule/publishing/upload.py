@@ -27,6 +27,25 @@ def files_in(folder: Path) -> list[str]:
     return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
 
+def create_repo(repo_id: str, repo_type: str, private: bool) -> str:
+    """Its address. One that exists keeps its visibility."""
+    api = HfApi()
+    with _explained(repo_id):
+        url = api.create_repo(
+            repo_id,
+            repo_type=repo_type,
+            private=private or None,
+            exist_ok=True,
+            space_sdk="gradio" if repo_type == "space" else None,
+        )
+        if private and not api.repo_info(repo_id, repo_type=repo_type).private:
+            raise InputError(
+                f"{url} exists and is public, so nothing was uploaded to it. "
+                "Make it private in its settings, choose another name, or pass --public."
+            )
+    return str(url)
+
+
 def upload(
     folder: Path,
     repo_id: str,
@@ -41,19 +60,8 @@ def upload(
     """
     api = HfApi()
     files = files_in(folder)
+    url = create_repo(repo_id, repo_type, private)
     with _explained(repo_id):
-        url = api.create_repo(
-            repo_id,
-            repo_type=repo_type,
-            private=private or None,
-            exist_ok=True,
-            space_sdk="gradio" if repo_type == "space" else None,
-        )
-        if private and not api.repo_info(repo_id, repo_type=repo_type).private:
-            raise InputError(
-                f"{url} exists and is public, so --private uploaded nothing to it. "
-                "Make it private in its settings, or choose another name."
-            )
         if branch:
             api.create_branch(repo_id, branch=branch, repo_type=repo_type, exist_ok=True)
         others = {*api.list_repo_files(repo_id, repo_type=repo_type, revision=branch)} - {*files}
@@ -78,7 +86,7 @@ def upload(
             repo_type=repo_type,
             revision=branch,
         )
-    return Upload(str(url), commit.oid)
+    return Upload(url, commit.oid)
 
 
 @contextmanager
@@ -99,6 +107,7 @@ def _describe(error: BaseException, repo_id: str) -> str:
     status = error.response.status_code
     advice = {
         401: " The token is not valid: run `hf auth login`.",
+        402: " A Space needs a paid plan. To publish the model alone, leave out --space.",
         403: " The token needs write access to that namespace.",
     }
     reason = (error.server_message or error.response.reason_phrase).rstrip(".")

@@ -16,15 +16,19 @@ from onlstm_capsule.tables.cells import cell_text, csv_cell
 METRICS_FILE = "metrics.json"
 
 
+def predictions_path(folder: Path, name: str) -> Path:
+    return folder / f"predictions-{name}.tsv"
+
+
 def write_predictions(folder: Path, name: str, labels_by_id: Iterable[tuple[str, str]]) -> None:
-    with replacing(folder / f"predictions-{name}.tsv") as stream:
+    with replacing(predictions_path(folder, name)) as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
         writer.writerows(map(csv_cell, row) for row in [("id", "label"), *labels_by_id])
 
 
 def read_predictions(folder: Path, name: str) -> list[tuple[str, str]]:
     """What `write_predictions` was given."""
-    with (path := folder / f"predictions-{name}.tsv").open(encoding="utf-8", newline="") as stream:
+    with (path := predictions_path(folder, name)).open(encoding="utf-8", newline="") as stream:
         rows = list(csv.reader(stream, delimiter="\t"))
     if rows[:1] != [["id", "label"]] or any(len(row) != 2 for row in rows):
         raise InputError(f"{path} is not as its run wrote it, with an id and a label in each row.")
@@ -35,13 +39,20 @@ def read_metrics(folder: Path) -> dict[str, Any] | None:
     """The metrics of the fold that was trained in `folder`, if one was."""
     path = folder / METRICS_FILE
     metrics = read_json(path) if path.is_file() else {}
-    return metrics if "recipe" in metrics and "fold" in metrics else None
+    return (
+        metrics if isinstance(metrics, dict) and "recipe" in metrics and "fold" in metrics else None
+    )
+
+
+def evidence_files(run: Path) -> list[Path]:
+    """The metrics come last, since they mark a run as finished."""
+    paths = (predictions_path(run, name) for name in read_json(run / METRICS_FILE)["scores"])
+    return [*filter(Path.is_file, paths), run / METRICS_FILE]
 
 
 def copy_evidence(run: Path, output: Path) -> None:
     output.mkdir(parents=True, exist_ok=True)
-    # The metrics come last, since they mark a run as finished.
-    for path in [*run.glob("predictions-*.tsv"), run / METRICS_FILE]:
+    for path in evidence_files(run):
         with replacing_path(output / path.name) as partial:
             shutil.copyfile(path, partial)
 

@@ -2,31 +2,28 @@
 
 import hashlib
 import json
-import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from modeling_onlstm_capsule.standalone import CODE_FILES, TOKENIZER_FILES
 from onlstm_capsule.configuration.loading import dump_recipe
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.files import lock_path, only_writer, read_json, write_json
 from onlstm_capsule.runs.adapter_folder import ADAPTER_FILES
-from onlstm_capsule.runs.evidence import METRICS_FILE
+from onlstm_capsule.runs.card_file import CARD_FILE, holds_users_readme
+from onlstm_capsule.runs.checkpoints import remove_checkpoints
+from onlstm_capsule.runs.evidence import METRICS_FILE, predictions_path
+from onlstm_capsule.runs.state import FOLD_PREFIX, RUN_FILE, is_finished
+from onlstm_capsule.runs.trained_texts import DIGESTS_FILE
 from onlstm_capsule.tasks import Gold
 
-CHECKPOINTS = "checkpoints"
 CURVES_FILE = "learning-curves.png"
-RUN_FILE = "run.json"
-_WRITTEN_BY_A_RUN = (
-    METRICS_FILE,
-    CHECKPOINTS,
-    CURVES_FILE,
-    "fold-[0-9]*",
-    "predictions-*.tsv",
-    "model*.safetensors*",
-    *ADAPTER_FILES,
-)
+RECIPE_FILE = "recipe.yaml"
+_CHECKPOINT_FILES = ("config.json", "model.safetensors", *TOKENIZER_FILES, *CODE_FILES)
 
 
 def run_identity(recipe: Recipe, corpus: Corpus, processes: int) -> dict[str, Any]:
@@ -49,9 +46,13 @@ def _first_fit(example: Example, corpus: Corpus) -> Gold:
     return label if corpus.task.multi_label or isinstance(label, int) else label.index(None)
 
 
-def check_output(folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
+def check_output(
+    folder: Path, identity: dict[str, Any], sets: Iterable[str], overwrite: bool
+) -> None:
     """Refuse a folder that holds anything but this same run, unfinished. Changes nothing."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if not folder.exists() or (
+        folder.is_dir() and {*folder.iterdir()} <= {lock_path(folder / RUN_FILE)}
+    ):
         return
     if not (folder / RUN_FILE).is_file():
         raise InputError(f"{folder} exists and is not a training run. Choose another --output.")
@@ -60,6 +61,10 @@ def check_output(folder: Path, identity: dict[str, Any], overwrite: bool) -> Non
             role = key.partition(".")[2]
             raise InputError(f"{folder} holds the {role} itself. Choose another --output.")
     if overwrite:
+        ours = set(_written_files(folder))
+        for path in _files_of(folder, identity, lambda _: sets):
+            if path.exists() and path not in ours:
+                raise InputError(f"{path} is not of the run that is there. Move it away.")
         return
     advice = "Choose another --output, or pass --overwrite to replace it."
     if is_finished(folder):
@@ -76,32 +81,48 @@ def changed_keys(folder: Path, identity: dict[str, Any]) -> list[str]:
     return sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key))
 
 
-def start_output(folder: Path, recipe: Recipe, identity: dict[str, Any], overwrite: bool) -> None:
-    """Claim a checked folder. Overwriting removes only what a run writes."""
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Two runs in one folder would delete each other's checkpoints."""
     folder.mkdir(parents=True, exist_ok=True)
-    for pattern in _WRITTEN_BY_A_RUN if overwrite else ():
-        for path in folder.glob(pattern):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+    with only_writer(folder / RUN_FILE):
+        yield
+
+
+def start_output(folder: Path, recipe: Recipe, identity: dict[str, Any], overwrite: bool) -> None:
+    """Begin in a checked folder. Overwriting removes only what the run that is there wrote."""
+    if overwrite and (folder / RUN_FILE).is_file():
+        for path in list(_written_files(folder)):
+            path.unlink(missing_ok=True)
+        for own in _model_folders(folder, read_json(folder / RUN_FILE)):
+            remove_checkpoints(own)
+            if not holds_users_readme(own):
+                (own / CARD_FILE).unlink(missing_ok=True)
+            with suppress(OSError):
+                own.rmdir()
     write_json(folder / RUN_FILE, identity)
-    (folder / "recipe.yaml").write_text(dump_recipe(recipe), encoding="utf-8")
+    (folder / RECIPE_FILE).write_text(dump_recipe(recipe), encoding="utf-8")
 
 
-def is_finished(folder: Path) -> bool:
-    return (folder / METRICS_FILE).is_file()
+def _model_folders(folder: Path, identity: dict[str, Any]) -> list[Path]:
+    if identity.get("data.fold") != "all":
+        return [folder]
+    return [folder / f"{FOLD_PREFIX}{fold}" for fold in range(1, identity["data.folds"] + 1)]
 
 
-def remove_partial_checkpoints(folder: Path) -> None:
-    for checkpoint in (folder / CHECKPOINTS).glob("checkpoint-*"):
-        try:
-            # The Trainer writes this file last.
-            read_json(checkpoint / "trainer_state.json")
-        except (FileNotFoundError, json.JSONDecodeError):
-            shutil.rmtree(checkpoint)
+def _written_files(folder: Path) -> Iterator[Path]:
+    def scored_sets(own: Path) -> Iterable[str]:
+        return read_json(own / METRICS_FILE)["scores"] if is_finished(own) else ["validation"]
+
+    return _files_of(folder, read_json(folder / RUN_FILE), scored_sets)
 
 
-def last_checkpoint(folder: Path) -> Path | None:
-    checkpoints = (folder / CHECKPOINTS).glob("checkpoint-*")
-    return max(checkpoints, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
+def _files_of(
+    folder: Path, identity: dict[str, Any], sets: Callable[[Path], Iterable[str]]
+) -> Iterator[Path]:
+    """What such a run writes, but for its card and checkpoints. Its metrics come first."""
+    yield folder / METRICS_FILE
+    model = ADAPTER_FILES if "adapter.rank" in identity else _CHECKPOINT_FILES
+    for own in _model_folders(folder, identity):
+        yield from (own / name for name in (METRICS_FILE, CURVES_FILE, DIGESTS_FILE, *model))
+        yield from (predictions_path(own, name) for name in sets(own))

@@ -1,13 +1,20 @@
 """The threshold that reaches a precision or a recall, and what it costs."""
 
+import logging
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import binomtest
+from scipy.stats import beta, binomtest
 from sklearn.metrics import precision_recall_curve
 
 from onlstm_capsule.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+# Under a tenth, since new rows are a sample too, and the best of many thresholds is taken.
+RISK = 0.025
 
 
 @dataclass(frozen=True)
@@ -36,22 +43,46 @@ def operating_point(positive: NDArray, scores: NDArray, threshold: float) -> Ope
 
 
 def for_precision(positive: NDArray, scores: NDArray, wanted: float) -> OperatingPoint:
-    """Of the thresholds that reach `wanted`, the one with the best recall."""
-    precision, recall, cuts = curve(positive, scores)
-    if not (reached := precision >= wanted).any():
+    """Of the thresholds that should reach `wanted` on new rows, the one with the best recall."""
+    _, recall, cuts = curve(positive, scores)
+    flagged = len(scores) - np.searchsorted(np.sort(scores), cuts)
+    hits = np.rint(recall * positive.sum())
+    if not (reached := _lower_bound(hits, flagged) >= wanted).any():
         raise InputError(
-            f"No threshold reaches a precision of {wanted} on these rows. "
-            f"The highest is {precision.max():.4f}."
+            f"No threshold is sure enough to reach a precision of {wanted} on new rows. "
+            + _advice(hits, flagged, wanted, len(scores))
         )
     best = np.flatnonzero(reached & (recall == recall[reached].max()))[-1]
     return operating_point(positive, scores, _round_down(cuts, best))
 
 
 def for_recall(positive: NDArray, scores: NDArray, wanted: float) -> OperatingPoint:
-    """The highest threshold that reaches `wanted`."""
+    """The highest threshold that should reach `wanted` on new rows, or else that misses none."""
     _, recall, cuts = curve(positive, scores)
-    best = np.flatnonzero(recall >= wanted)[-1]
-    return operating_point(positive, scores, _round_down(cuts, best))
+    total = np.full(len(cuts), positive.sum())
+    hits = np.rint(recall * total)
+    if not (reached := _lower_bound(hits, total) >= wanted).any():
+        logger.warning(
+            "This threshold misses none of these rows, but may not reach a recall of %s on new "
+            "ones. %s",
+            wanted,
+            _advice(hits, total, wanted, len(scores)),
+        )
+        reached = hits == total
+    return operating_point(positive, scores, _round_down(cuts, np.flatnonzero(reached)[-1]))
+
+
+def _lower_bound(part: NDArray, whole: NDArray) -> NDArray:
+    """Clopper and Pearson's one-sided bound on a share."""
+    return np.where(part > 0, beta.ppf(RISK, np.maximum(part, 1e-9), whole - part + 1), 0)
+
+
+def _advice(part: NDArray, whole: NDArray, wanted: float, rows: int) -> str:
+    """How many rows it would take, if more of them gave the same shares."""
+    for growth in 1.1 ** np.arange(1, 100):
+        if (_lower_bound(part * growth, whole * growth) >= wanted).any():
+            return f"About {math.ceil(rows * growth):,} rows like these {rows:,} are needed."
+    return f"More rows would not help: the highest here is {(part / whole).max():.4f}."
 
 
 def curve(positive: NDArray, scores: NDArray) -> tuple[NDArray, NDArray, NDArray]:

@@ -1,14 +1,16 @@
-"""Joining the texts of concurrent requests into batches for one model."""
+"""Joining the windows of concurrent requests into batches for one model."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 from numpy.typing import NDArray
 
-BATCH_TEXTS = 64
-BATCH_CHARACTERS = 20_000
+from onlstm_capsule.inference.batches import Window
+
+# A request that arrives waits for the batch under way, so batches are small.
+BATCH_TOKENS = 384
 QUEUE_CHARACTERS = 500_000
 
 
@@ -20,25 +22,34 @@ class Abandoned(Exception):
     """The client left before its turn came."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Job:
-    texts: Sequence[str]
+    """`unscored` are the windows that no batch has taken yet."""
+
+    texts: int
     characters: int
     has_left: Callable[[], Awaitable[bool]]
-    result: asyncio.Future[list[NDArray]]
+    done: asyncio.Future[None] = field(default_factory=asyncio.Future)
+    unscored: list[Window] = field(default_factory=list)
+    logits: dict[Window, NDArray] = field(default_factory=dict)
 
 
 class Batcher:
-    """Scores one batch at a time, on a thread. What arrives meanwhile forms the next."""
+    """Scores one batch at a time, on a thread. The requests with the least left to do go first."""
 
-    def __init__(self, score: Callable[[list[str]], list[NDArray]], queue_texts: int) -> None:
-        self.score, self.queue_texts = score, queue_texts
-        self.waiting: deque[_Job] = deque()
+    def __init__(
+        self,
+        cut: Callable[[Sequence[str]], list[list[Window]]],
+        score: Callable[[list[Window]], dict[Window, NDArray]],
+        queue_texts: int,
+    ) -> None:
+        self.cut, self.score, self.queue_texts = cut, score, queue_texts
+        self.waiting: list[_Job] = []
         self.arrived = asyncio.Event()
 
     @property
     def waiting_texts(self) -> int:
-        return sum(len(job.texts) for job in self.waiting)
+        return sum(job.texts for job in self.waiting)
 
     async def submit(
         self, texts: Sequence[str], has_left: Callable[[], Awaitable[bool]]
@@ -46,60 +57,72 @@ class Batcher:
         """An empty queue takes any job, so that no retry is hopeless."""
         if not texts:
             return []
-        job = _Job(texts, sum(map(len, texts)), has_left, asyncio.Future())
-        if self.waiting and not _fit([*self.waiting, job], self.queue_texts, QUEUE_CHARACTERS):
+        job = _Job(len(texts), sum(map(len, texts)), has_left)
+        characters = sum(other.characters for other in (*self.waiting, job))
+        is_full = self.waiting_texts + job.texts > self.queue_texts or characters > QUEUE_CHARACTERS
+        if self.waiting and is_full:
             raise QueueFull
         self.waiting.append(job)
-        self.arrived.set()
-        return await job.result
+        try:
+            by_text = await asyncio.to_thread(self.cut, texts)
+            job.unscored = list(dict.fromkeys(window for own in by_text for window in own))
+            self.arrived.set()
+            await job.done
+        finally:
+            self._leave_queue(job)
+        return [np.array([job.logits[window] for window in own]) for own in by_text]
 
     async def run(self) -> None:
         while True:
             await self.arrived.wait()
             self.arrived.clear()
-            while self.waiting:
-                if jobs := await self._next_batch():
-                    await self._answer(jobs)
+            while shares := await self._next_batch():
+                await self._answer(shares)
 
-    async def _next_batch(self) -> list[_Job]:
-        jobs: list[_Job] = []
-        while self.waiting and (
-            not jobs or _fit([*jobs, self.waiting[0]], BATCH_TEXTS, BATCH_CHARACTERS)
-        ):
-            job = self.waiting.popleft()
+    async def _next_batch(self) -> dict[_Job, list[Window]]:
+        for job in [job for job in self.waiting if job.unscored]:
             if await job.has_left():
-                _settle(job, Abandoned())
-            else:
-                jobs.append(job)
-        return jobs
+                self._settle(job, Abandoned())
+        if not (ready := [job for job in self.waiting if job.unscored]):
+            return {}
+        # The oldest always gets a window, so that no stream of short requests starves it.
+        shares = {ready[0]: [ready[0].unscored.pop()]}
+        room = BATCH_TOKENS - len(shares[ready[0]][0])
+        for job in sorted(ready, key=lambda job: sum(map(len, job.unscored))):
+            while job.unscored and room > 0:
+                shares.setdefault(job, []).append(window := job.unscored.pop())
+                room -= len(window)
+        for job in shares:
+            if not job.unscored:
+                self._leave_queue(job)
+        return shares
 
-    async def _answer(self, jobs: Sequence[_Job]) -> None:
+    async def _answer(self, shares: dict[_Job, list[Window]]) -> None:
+        windows = list(dict.fromkeys(window for own in shares.values() for window in own))
         try:
-            logits = await asyncio.to_thread(self.score, [t for job in jobs for t in job.texts])
+            logits = await asyncio.to_thread(self.score, windows)
         except Exception as error:  # Whatever it was, the next batch must still run.
-            for job in jobs:
-                if len(jobs) == 1:
-                    _settle(job, error)
+            for job, own in shares.items():
+                if len(shares) == 1:
+                    self._settle(job, error)
                 else:
                     # One by one, so that only the request at fault fails.
-                    await self._answer([job])
+                    await self._answer({job: own})
             return
-        for job in jobs:
-            _settle(job, logits[: len(job.texts)])
-            logits = logits[len(job.texts) :]
+        for job, own in shares.items():
+            job.logits |= {window: logits[window] for window in own}
+            if not job.unscored:
+                self._settle(job, None)
 
+    def _settle(self, job: _Job, error: Exception | None) -> None:
+        self._leave_queue(job)
+        if job.done.done():
+            return
+        if error:
+            job.done.set_exception(error)
+        else:
+            job.done.set_result(None)
 
-def _fit(jobs: Sequence[_Job], texts: int, characters: int) -> bool:
-    return (
-        sum(len(job.texts) for job in jobs) <= texts
-        and sum(job.characters for job in jobs) <= characters
-    )
-
-
-def _settle(job: _Job, outcome: list[NDArray] | Exception) -> None:
-    if job.result.cancelled():
-        return
-    if isinstance(outcome, Exception):
-        job.result.set_exception(outcome)
-    else:
-        job.result.set_result(outcome)
+    def _leave_queue(self, job: _Job) -> None:
+        if job in self.waiting:
+            self.waiting.remove(job)

@@ -2,9 +2,21 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
+from starlette.exceptions import HTTPException
 
 from onlstm_capsule.inference.explanation import MarkedWord
+from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
+
+MAX_REQUEST_TEXTS = 256
+
+
+def too_large() -> HTTPException:
+    return HTTPException(
+        413,
+        f"A request may have at most {MAX_REQUEST_TEXTS} texts, "
+        f"and {MAX_TEXT_CHARACTERS:,} characters in all.",
+    )
 
 
 class Parameters(BaseModel):
@@ -15,6 +27,14 @@ class Parameters(BaseModel):
 class ClassifyRequest(BaseModel):
     inputs: Annotated[str | list[str], Field(examples=["Buongiorno a tutti"])]
     parameters: Parameters | None = None
+
+    @field_validator("inputs", mode="before")
+    @classmethod
+    def _refuse_a_long_list(cls, inputs: object) -> object:
+        """Before its items are checked, since each bad one costs an error object."""
+        if isinstance(inputs, list) and len(inputs) > MAX_REQUEST_TEXTS:
+            raise too_large()
+        return inputs
 
 
 class LabelScore(BaseModel):
@@ -27,9 +47,9 @@ class ExplainRequest(BaseModel):
 
 
 class Explanation(BaseModel):
-    """The words that drove the score of `label`, the top one. Offsets count code points."""
+    """The words that drove the score of `label`, if it gets one. Offsets count code points."""
 
-    label: str
+    label: str | None
     scores: dict[str, float]
     explanation: list[MarkedWord]
 

@@ -28,11 +28,13 @@ function withMarks(text, words) {
 }
 
 function show(text, { label, scores, explanation }) {
-  byId("label").textContent = `Top label: ${label}`;
+  byId("label").textContent = label === null ? "No label reaches its threshold" : `Label: ${label}`;
   byId("scores").replaceChildren(...Object.entries(scores).map(scoreRow));
   byId("legend").textContent = explanation.length
     ? "Deleting a marked word lowers that label's score the most."
-    : "No single word drove this score.";
+    : label === null
+      ? ""
+      : "No single word drove this score.";
   byId("marked").replaceChildren(...withMarks(text, explanation));
   byId("result").hidden = false;
 }

@@ -8,6 +8,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.serving.connections import TimedProtocol
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def build_server(app: FastAPI) -> uvicorn.Server:
         # The access log holds each address asked for, where a client may have put a comment.
         access_log=False,
         log_level="warning",
+        http=TimedProtocol,
         ws="none",
         timeout_graceful_shutdown=SECONDS_TO_FINISH_ON_EXIT,
     )

@@ -5,7 +5,11 @@ import math
 import re
 from datetime import date, time
 
-_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+# A spreadsheet that splits on semicolons or tabs ignores our quotes, so a cell can begin there too.
+_CELL_START = r"(?:\A|(?<=[;\t\r\n]))"
+_FORMULA = r"""'*+(?:[^\S\t\r\n]|")*+[=+\-@\uff1d\uff0b\uff0d\uff20]"""
+_UNSAFE = re.compile(rf"{_CELL_START}(?={_FORMULA})|\A(?='*+[\t\r])")
+_GUARD = re.compile(rf"{_CELL_START}'(?={_FORMULA})|\A'(?='*+[\t\r])")
 _NUMBER = re.compile(r"-\d+(?:[.,]\d+)?")
 
 
@@ -33,12 +37,12 @@ def as_string(value: object) -> str:
 
 
 def csv_cell(value: object) -> str:
-    """A text that begins like a formula, after any apostrophes, gains one more apostrophe."""
+    """Wherever a formula could begin, after any apostrophes, a text gains one more."""
     text = as_string(value)
     is_number = isinstance(value, int | float) or _NUMBER.fullmatch(text)
-    return f"'{text}" if _FORMULA.match(text) and not is_number else text
+    return text if is_number else _UNSAFE.sub("'", text)
 
 
 def cell_text(cell: str) -> str:
     """The text that `csv_cell` was given."""
-    return cell[1:] if cell.startswith("'") and csv_cell(cell[1:]) == cell else cell
+    return text if csv_cell(text := _GUARD.sub("", cell)) == cell else cell

@@ -1,6 +1,7 @@
 """Which column holds the text, the id and the labels, and which row is the header."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ _USUAL_NAMES = {
     "id messaggio",
     "label": "label, labels, class, category, categories, etichetta, etichette, classe, "
     "categoria, categorie, giudizio, esito",
+    "split": "split, partition, partizione, suddivisione",
     "group": "group, groups, target group, identity, gruppo, gruppi, identità",
 }
 # HateCheck's name for the text. It counts only where no column has a usual one.
@@ -45,7 +47,12 @@ class Columns:
 
 def column_key(name: object) -> str:
     """A name without its letter case and stray spaces."""
-    return "" if name is None else " ".join(str(name).split()).casefold()
+    return "" if name is None else " ".join(_composed(str(name)).split()).casefold()
+
+
+def _composed(text: str) -> str:
+    """macOS spells an accented letter with two characters, and Windows with one."""
+    return unicodedata.normalize("NFC", text)
 
 
 def usual_columns(keys: Iterable[str], role: str) -> list[str]:
@@ -92,6 +99,8 @@ def find_columns(names: Sequence[object], options: ReadOptions, place: str) -> C
 
 def only_usual_column(keys: Iterable[str], role: str, place: str) -> str | None:
     found = usual_columns(keys, role)
+    if role == "text" and role in found:
+        return role
     if len(found) > 1:
         raise InputError(
             f"{place}: the {role} could be in the column {' or '.join(map(repr, found))}. "
@@ -104,10 +113,23 @@ def no_text_column(place: str, names: Sequence[object], options: ReadOptions) ->
     if options.text_column:
         cause = f"no column is named {options.text_column!r}."
     else:
-        cause = "no column is named text, testo, commento or the like. Name it with --text-column."
+        cause = "no column is named text, testo, commento or the like. "
+        cause += "Give its name or, without a header, its number with --text-column."
     return InputError(f"{place}: {cause} {list_columns(names)}")
 
 
 def list_columns(names: Sequence[object]) -> str:
     shown = [repr(str(name)[:40]) for name in names if column_key(name)]
     return f"Found: {', '.join(shown[:20]) or 'nothing'}."
+
+
+def numbered_columns(options: ReadOptions) -> bool:
+    """Whether the user counts the columns, from 1, as one does in a file without a header."""
+    return (options.text_column or "").strip().isdecimal()
+
+
+def is_scored(keys: Iterable[str]) -> bool:
+    """Whether these are the columns of what `predict` writes, where `label` is a model's."""
+    keys = list(keys)
+    scores = sum(key.startswith("score_") for key in keys) + ("labels" in keys)
+    return "label" in keys and (scores > 1 or "scores" in keys or "input_label" in keys)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from onlstm_capsule.errors import InputError, first_line
-from onlstm_capsule.tables.columns import ReadOptions, find_columns
+from onlstm_capsule.tables.columns import ReadOptions, column_key, find_columns
 from onlstm_capsule.tables.rows import Row, typed_row
 
 BATCH_ROWS = 512
@@ -18,13 +19,29 @@ def read_parquet(path: Path, source: str, options: ReadOptions) -> Iterator[Row]
     try:
         # With a buffer, a row group is not loaded whole.
         with parquet.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
-            columns = find_columns(file.schema_arrow.names, options, source)
-            batches = file.iter_batches(BATCH_ROWS, use_threads=False)
+            named = (options.text_column, options.id_column, *options.label_columns)
+            paths = {column_key(name) for name in named if name and "." in name}
+            batches = (
+                _with_paths(b, paths) for b in file.iter_batches(BATCH_ROWS, use_threads=False)
+            )
+            names = _with_paths(file.schema_arrow.empty_table(), paths).column_names
+            columns = find_columns(names, options, source)
             records = (record for batch in batches for record in batch.to_pylist())
             position = 0
             for number, record in enumerate(records, start=1):
                 if any(cell is not None for cell in record.values()):
                     position += 1
                     yield typed_row(record, columns, position, f"{source}, row {number}")
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source}: not a Parquet file ({first_line(error)}).") from error
+
+
+def _with_paths(batch: Any, paths: set[str]) -> Any:
+    """With a column for each dotted path into a struct."""
+    flat = pa.table(batch) if paths else None
+    while flat is not None and any(pa.types.is_struct(field.type) for field in flat.schema):
+        flat = flat.flatten()
+    for name in flat.column_names if flat is not None else ():
+        if column_key(name) in paths and name not in batch.column_names:
+            batch = batch.append_column(name, flat[name].combine_chunks())
+    return batch

@@ -1,12 +1,23 @@
 """One row of an input file, and how a header turns cells into rows."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
 from typing import Any
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.limits import check_text
-from onlstm_capsule.tables.columns import Columns, ReadOptions, column_key, find_columns
+from onlstm_capsule.tables.columns import (
+    Columns,
+    ReadOptions,
+    column_key,
+    find_columns,
+    header_rank,
+)
+
+logger = logging.getLogger(__name__)
 
 PlacedCells = tuple[str, list[Any]]
 
@@ -76,8 +87,47 @@ def rows_below(
         yield Row(row_id, cells[text_index], place, named, label_columns=columns.labels)
 
 
-def refuse_rows_above(titles: Iterable[PlacedCells], header: Sequence[object]) -> None:
-    width = max(sum(not is_empty(cell) for cell in header), 3)
-    for place, cells in titles:
-        if sum(not is_empty(cell) for cell in cells) >= width:
-            raise InputError(f"{place}: this looks like a row, but it is above the header.")
+def rows_by_number(records: Iterable[PlacedCells], options: ReadOptions) -> Iterator[Row]:
+    """The rows of a file without a header, whose columns the options count from 1."""
+    records = iter(records)
+    if (first := next(records, None)) is None:
+        return
+    place, cells = first
+    headings = [f"column_{number}" for number in range(1, len(cells) + 1)]
+
+    def name(number: str) -> str:
+        if not number.strip().isdecimal() or not 1 <= int(number) <= len(cells):
+            raise InputError(
+                f"{place}: the columns are numbered 1 to {len(cells)}, got {number!r}."
+            )
+        return headings[int(number) - 1]
+
+    named = replace(
+        options,
+        text_column=name(options.text_column or ""),
+        id_column=options.id_column and name(options.id_column),
+        label_columns=[name(number) for number in options.label_columns],
+    )
+    if header_rank([cells[int(options.text_column or 0) - 1]], ReadOptions()):
+        raise InputError(f"{place}: this looks like a header. Give its columns by name.")
+    yield from rows_below((place, headings), chain([first], records), named)
+
+
+def check_rows_above(above: Sequence[PlacedCells], header: Sequence[object]) -> None:
+    """Titles are skipped aloud. What is as wide as the header may be a row, and is refused."""
+    width = sum(not is_empty(cell) for cell in header)
+    filled = [(place, n) for place, cells in above if (n := sum(not is_empty(c) for c in cells))]
+    for place, count in filled:
+        if count >= width:
+            raise InputError(
+                f"{place}: this looks like a row, but it is above the header. Delete it if it is "
+                "a title. If the file has no header, give the number of its --text-column."
+            )
+    if filled:
+        _announce_titles(filled[0][0], len(filled))
+
+
+@cache
+def _announce_titles(place: str, count: int) -> None:
+    """Once, though a file is read several times."""
+    logger.warning("%s: %d title lines above the header are skipped.", place, count)

@@ -1,15 +1,17 @@
-"""Files of text, line by line: plain lines and JSONL."""
+"""Files of text, plain or in gzip, line by line."""
 
-import json
+import gzip
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
-from onlstm_capsule.tables.columns import Columns, ReadOptions, find_columns
-from onlstm_capsule.tables.rows import Row, typed_row
+from onlstm_capsule.tables.rows import Row
 
 # JSON may spell one character with twelve, and a line holds other columns too.
 MAX_LINE_CHARACTERS = 50 * MAX_TEXT_CHARACTERS
@@ -22,31 +24,62 @@ class TextFile:
     path: Path
     source: str
     encoding: str
+    is_gzip: bool = False
 
     def place(self, number: int) -> str:
         return f"{self.source}, line {number}"
 
     def __iter__(self) -> Iterator[str]:
-        number = 0
+        read_so_far = [0]
+        with self._open(read_so_far) as stream:
+            lines = iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), "")
+            for number, line in enumerate(lines, start=1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{self.place(number)}: the line has over {MAX_LINE_CHARACTERS:,} "
+                        f"characters. The limit for a text is {MAX_TEXT_CHARACTERS:,}."
+                    )
+                if "\0" in line and (number == 1 or "\0\0" in line):
+                    raise InputError(
+                        f"{self.place(number)}: not text in {self.encoding.upper()}, since it has "
+                        "null bytes. For Excel's Unicode text, pass --encoding utf-16."
+                    )
+                read_so_far[0] = number
+                yield line.removeprefix("\ufeff") if number == 1 else line
+
+    def read(self, characters: int) -> str:
+        with self._open([0]) as stream:
+            return stream.read(characters).removeprefix("\ufeff")
+
+    def start(self) -> str:
+        """Enough to tell the format. Bad bytes are left for the reading, which knows their line."""
+        with self._open([0], errors="replace") as stream:
+            return stream.read(1024).removeprefix("\ufeff")
+
+    def has_long_first_line(self) -> bool:
+        with self._open([0]) as stream:
+            return len(stream.readline(MAX_LINE_CHARACTERS + 1)) > MAX_LINE_CHARACTERS
+
+    @contextmanager
+    def _open(self, lines_read: list[int], errors: str = "strict") -> Iterator[IO[str]]:
+        opener = gzip.open if self.is_gzip else open
         try:
-            with self.path.open(encoding=self.encoding, newline="") as stream:
-                lines = iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), "")
-                for number, line in enumerate(lines, start=1):
-                    if len(line) > MAX_LINE_CHARACTERS:
-                        raise InputError(
-                            f"{self.place(number)}: the line has over {MAX_LINE_CHARACTERS:,} "
-                            f"characters. The limit for a text is {MAX_TEXT_CHARACTERS:,}."
-                        )
-                    yield line.removeprefix("\ufeff") if number == 1 else line
+            with opener(
+                self.path, "rt", encoding=self.encoding, errors=errors, newline=""
+            ) as stream:
+                yield stream
         except LookupError as error:
             raise InputError(f"--encoding {self.encoding} is not a known encoding.") from error
         except UnicodeError as error:
+            number = lines_read[0] + 1
             if isinstance(error, UnicodeDecodeError):
                 number += error.object.count(b"\n", 0, error.start)
             raise InputError(
-                f"{self.place(number + 1)}: not {self.encoding.upper()}. Name the file's encoding "
+                f"{self.place(number)}: not {self.encoding.upper()}. Name the file's encoding "
                 "with --encoding; Excel on Windows uses cp1252, or utf-16 for Unicode text."
             ) from error
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{self.source}: the gzip file is damaged or cut short.") from error
 
     def filled_lines(self) -> Iterator[tuple[int, str]]:
         """The lines that hold something, numbered and without their ends."""
@@ -56,25 +89,3 @@ class TextFile:
 def read_lines(file: TextFile) -> Iterator[Row]:
     for number, line in file.filled_lines():
         yield Row(str(number), line, file.place(number), {"text": line})
-
-
-def read_json_lines(file: TextFile, options: ReadOptions) -> Iterator[Row]:
-    @lru_cache(maxsize=64)
-    def columns_of(names: tuple[str, ...]) -> Columns:
-        return find_columns(names, options, place)
-
-    for position, (number, line) in enumerate(file.filled_lines(), start=1):
-        place = file.place(number)
-        try:
-            record = json.loads(line, parse_constant=lambda _: None)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too large or too deep")
-            raise InputError(f"{place}: not one JSON object on a line ({cause}).") from error
-        if not isinstance(record, dict):
-            raise InputError(f'{place}: expected an object such as {{"id": 1, "text": "..."}}.')
-        row = typed_row(record, columns_of(tuple(record)), position, place)
-        try:
-            json.dumps(record, ensure_ascii=False).encode()
-        except UnicodeEncodeError as error:
-            raise InputError(f"{place}: a column is not valid Unicode.") from error
-        yield row

@@ -3,13 +3,13 @@
 import logging
 import re
 import warnings
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import openpyxl
 
@@ -21,11 +21,20 @@ from onlstm_capsule.tables.columns import (
     find_columns,
     header_rank,
     no_text_column,
+    numbered_columns,
 )
-from onlstm_capsule.tables.rows import PlacedCells, Row, is_empty, refuse_rows_above, rows_below
+from onlstm_capsule.tables.rows import (
+    PlacedCells,
+    Row,
+    check_rows_above,
+    is_empty,
+    rows_below,
+    rows_by_number,
+)
 
 logger = logging.getLogger(__name__)
 
+_STRICT = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 # How a workbook spells the characters that XML cannot hold. openpyxl leaves them spelt out.
 _ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
 
@@ -34,19 +43,46 @@ def read_workbook(path: Path, source: str, options: ReadOptions) -> Iterator[Row
     try:
         with ExitStack() as files:
             yield from _Workbook(path, source, files).rows(options)
-    except (BadZipFile, KeyError, ParseError) as error:
-        raise InputError(f"{source}: not an xlsx workbook ({first_line(error)}).") from error
+    except InputError:
+        raise
+    except (
+        BadZipFile,
+        EOFError,
+        KeyError,
+        OSError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+        zlib.error,
+    ) as error:
+        raise InputError(
+            f"{source}: not an xlsx workbook, or a damaged one ({first_line(error)})."
+        ) from error
 
 
 class _Workbook:
     def __init__(self, path: Path, source: str, files: ExitStack) -> None:
         self.path, self.source, self.files = path, source, files
+        with ZipFile(path) as archive:
+            if "xl/workbook.xml" in archive.namelist() and _STRICT in archive.open(
+                "xl/workbook.xml"
+            ).read(4096):
+                raise InputError(
+                    f"{source} is a Strict Open XML workbook, which is not read. "
+                    "Save it as an ordinary Excel workbook, or as CSV."
+                )
         self.sheets = self._open(results=False)
+        if not self.sheets:
+            raise InputError(f"{source} holds no sheet of cells.")
 
     def rows(self, options: ReadOptions) -> Iterator[Row]:
         records = self._records(self._choose_sheet(options))
         top = list(islice(records, MAX_TITLE_ROWS + 1))
         if not top:
+            return
+        if numbered_columns(options):
+            text_index = int(options.text_column or 0) - 1
+            yield from rows_by_number(_resolved(chain(top, records), text_index), options)
             return
         # Among equals, a row of several cells is the header, and one of a single cell its title.
         ranks = [(header_rank(c, options), sum(not is_empty(x) for x in c) > 1) for _, c in top]
@@ -54,13 +90,10 @@ class _Workbook:
         if not ranks[index][0]:
             raise no_text_column(*top[index], options)
         place, headings = top[index]
-        refuse_rows_above(top[:index], headings)
+        check_rows_above(top[:index], headings)
         text_key = find_columns(headings, options, place).text
         text_index = [column_key(heading) for heading in headings].index(text_key)
-        below = (
-            (place, [_resolve(cell, n == text_index) for n, cell in enumerate(cells)])
-            for place, cells in chain(top[index + 1 :], records)
-        )
+        below = _resolved(chain(top[index + 1 :], records), text_index)
         yield from rows_below(top[index], below, options)
 
     def _open(self, results: bool) -> dict[str, Any]:
@@ -124,6 +157,11 @@ def _formula(typed: Any, computed: Any) -> object:
     failed = computed.value is None or computed.data_type == "e"
     formula.result = str(formula) if failed else _value(computed)
     return formula
+
+
+def _resolved(records: Iterable[PlacedCells], text_index: int) -> Iterator[PlacedCells]:
+    for place, cells in records:
+        yield place, [_resolve(cell, n == text_index) for n, cell in enumerate(cells)]
 
 
 def _resolve(cell: object, is_text: bool) -> object:

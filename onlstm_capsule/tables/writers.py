@@ -1,5 +1,6 @@
 """Writing rows as they come, in JSONL, CSV, xlsx or Parquet."""
 
+import codecs
 import csv
 import io
 import math
@@ -55,6 +56,8 @@ def _csv(stream: BinaryIO, columns: Mapping[str, Column], is_new: bool) -> Itera
         stream.write(text.getvalue().encode())
 
     if is_new:
+        # Without it, Excel reads the file in the system's legacy encoding.
+        stream.write(codecs.BOM_UTF8)
         write([{name: name for name in columns}])
     yield write
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 import pytest
 
+from modeling_onlstm_capsule.heads import OnLstmCapsuleHead
 from onlstm_capsule.exporting import check, linear
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.runs.export_folder import EXPORT_FILES
-from tests.support import AWKWARD_TEXTS, json_lines, made_up_rows, write_csv
+from tests.support import AWKWARD_TEXTS, CapsuleModel, json_lines, made_up_rows, write_csv
 
 MODEL_LIBRARIES = {"torch", "transformers", "onnxruntime", "tokenizers", "accelerate", "datasets"}
 WITHOUT_TORCH = """
@@ -159,3 +160,11 @@ def test_a_repeated_text_is_scored_once_and_counted_each_time(exported, monkeypa
     monkeypatch.setattr(classifier, "_run", lambda batch: scored.extend(batch) or run(batch))
     first, _, again = classifier.window_logits(["@a sole", "tuono", "@b sole"], False, done.append)
     assert (len(scored), sum(done), first.tolist()) == (2, 3, again.tolist())
+
+
+def test_a_head_of_the_users_own_is_refused(cli, trained, tmp_path, monkeypatch):
+    class OwnHead(OnLstmCapsuleHead):
+        pass
+
+    monkeypatch.setattr(CapsuleModel, "head_class", OwnHead)
+    assert "this is OwnHead" in cli("export", trained["ami"], "--output", tmp_path).err

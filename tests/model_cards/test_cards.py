@@ -35,6 +35,9 @@ def test_a_runs_card_holds_its_scores_and_its_models_own_outputs(trained, backbo
         pytest.approx(prediction.scores, abs=1e-4) for prediction in predictions
     ]
     assert "no commercial use" in card.text and "epochs: 8" in card.text
+    # On the Hub, "ami" is a corpus of meetings.
+    assert {result.dataset_type for result in data.eval_results} <= {"haspeede-2", "ami-2020"}
+    assert data.datasets is None
     assert str(backbone) not in card.content and data.base_model is None
 
 

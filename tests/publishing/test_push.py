@@ -15,7 +15,7 @@ from onlstm_capsule.model_cards.card import example_texts
 from onlstm_capsule.publishing import staging
 from onlstm_capsule.training.run import train
 from tests.publishing.hub import sha256
-from tests.support import by_label, run_alone
+from tests.support import by_label, made_up_rows, run_alone, write_workbook
 
 REPO = "owner/model"
 REPO_FILES = {
@@ -226,3 +226,77 @@ def test_the_handler_answers_in_the_format_that_the_hubs_client_reads(trained):
             handler({"inputs": "a", "parameters": parameters})
     with pytest.raises(ValueError, match="inputs"):
         handler({"text": "a"})
+
+
+@pytest.fixture(scope="module")
+def own_model(tmp_path_factory, tiny_recipe):
+    folder = tmp_path_factory.mktemp("own")
+    rows = [(i, text, ["ok", "spam"][y]) for i, text, y in made_up_rows(20, 2, 1)]
+    table = write_workbook(
+        folder / "a.xlsx", segreto1=[("segreto2", "segreto3", "segreto4"), *rows]
+    )
+    names = [
+        "sheet=segreto1",
+        "id_column=segreto2",
+        "text_column=segreto3",
+        "label_columns=[segreto4]",
+    ]
+    train(tiny_recipe("custom", *(f"data.{name}" for name in names)), folder / "run", table)
+    return folder / "run"
+
+
+def test_a_model_of_the_users_own_texts_is_private_and_names_nothing_of_theirs(
+    hub, cli, own_model, unproved
+):
+    assert cli("push", own_model, REPO).status == 0
+    assert (repo := hub.repos["model", REPO]).private and set(repo.files()) == REPO_FILES
+    assert not [name for name, data in repo.files().items() if b"segreto" in data]
+    assert cli("push", own_model, "owner/open", "--public").status == 0
+    assert not hub.repos["model", "owner/open"].private
+    assert "pass --public" in cli("push", own_model, "owner/open").err
+
+
+def test_a_model_without_a_run_may_have_learnt_anything_and_is_private(
+    hub, cli, trained, unproved, tmp_path
+):
+    Classifier.load(trained["ami"]).model.save_pretrained(tmp_path / "tuned")
+    for model, name in ((tmp_path / "tuned", "owner/tuned"), (trained["ami"], REPO)):
+        assert cli("push", model, name).status == 0
+    assert [repo.private for repo in hub.repos.values()] == [True, False]
+
+
+def test_an_adapter_is_merged_by_push(hub, cli, adapter, tagged, tmp_path):
+    assert cli("push", adapter, REPO).status == 0
+    files = hub.repos["model", REPO].files()
+    assert set(files) == REPO_FILES
+    assert not [name for name, data in files.items() if str(tmp_path.parent).encode() in data]
+    (results,) = run_alone(SCORE_REPOS, REPO, home=tmp_path / "home")
+    assert by_label(results) == library_scores(adapter)
+
+
+def test_a_revision_pins_a_model_and_an_adapters_base(
+    hub, cli, trained, unproved, tiny_recipe, corpora, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+    assert cli("push", trained["ami"], REPO).status == 0
+    first = hub.repos["model", REPO].sha("main")
+    train(tiny_recipe("ami", f"model.backbone={REPO}", "adapter.rank=2"), tmp_path / "a", corpora)
+    assert read_json(tmp_path / "a" / "adapter.json")["base"]["revision"] == first
+    before = library_scores(tmp_path / "a")
+    assert cli("push", trained["haspeede2"], REPO).status == 0
+    assert Classifier.load(tmp_path / "a").predict(["@anna sole " * 40])[0].scores == before
+    assert [len(Classifier.load(name).labels) for name in (REPO, f"{REPO}@{first}")] == [2, 3]
+
+
+def test_saving_with_push_to_hub_uploads_the_code_and_the_tokenizer(hub, trained, tmp_path):
+    Classifier.load(trained["ami"]).model.save_pretrained(
+        tmp_path / "a", push_to_hub=True, repo_id=REPO
+    )
+    assert {*CODE_FILES, "tokenizer.json", "config.json"} <= set(hub.repos["model", REPO].files())
+
+
+def test_a_space_that_the_plan_lacks_stops_before_any_upload(hub, cli, trained, unproved):
+    hub.faults["create"] = 402
+    result = cli("push", trained["ami"], REPO, "--space")
+    assert result.status == 2 and "leave out --space" in result.err and hub.calls == ["create"]
+    assert "paid" in cli("push", trained["ami"], REPO, "--space", "--dry-run").err

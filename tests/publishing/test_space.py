@@ -1,26 +1,29 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
+import httpx
 from huggingface_hub import SpaceCard
 from playwright.sync_api import expect
 
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.publishing.staging import REPO_FILES
 from tests.support import browser_page, fresh_caches
 
 REPO = "owner/model"
 
 
 @contextmanager
-def running_app(folder):
+def running_app(folder, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     settings = {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
     environment = os.environ | fresh_caches(folder / "home") | settings
-    app = subprocess.Popen([sys.executable, "app.py"], cwd=folder, env=environment)
+    app = subprocess.Popen([sys.executable, "app.py", *arguments], cwd=folder, env=environment)
     try:
         deadline = time.monotonic() + 180
         while True:
@@ -47,6 +50,7 @@ def test_the_published_demo_scores_a_text_in_a_browser(hub, cli, trained, unprov
     expected = Classifier.load(trained["haspeede2"]).predict([text])[0]
     with browser_page() as page, running_app(tmp_path) as url:
         page.goto(url)
+        assert page.request.get(f"{url}/config").json()["run_history"] is False
         page.get_by_label("Italian text").fill(text)
         page.get_by_role("button", name="Submit").click()
         result = page.get_by_test_id("label-output-value")
@@ -58,3 +62,9 @@ def test_the_published_demo_scores_a_text_in_a_browser(hub, cli, trained, unprov
         page.get_by_label("Italian text").fill("a" * 40_001)
         page.get_by_role("button", name="Submit").click()
         expect(page.get_by_text("at most 40,000 characters").first).to_be_visible(timeout=60_000)
+
+
+def test_the_demo_runs_on_a_folder_without_its_settings(trained, tmp_path):
+    shutil.copy(REPO_FILES / "app.py", tmp_path)
+    with running_app(tmp_path, trained["ami"]) as url:
+        assert httpx.get(f"{url}/config", trust_env=False).json()["title"] == str(trained["ami"])

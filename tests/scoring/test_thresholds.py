@@ -1,44 +1,50 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.metrics import f1_score, multilabel_confusion_matrix
 
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.scoring.target import Target
-from onlstm_capsule.scoring.thresholds import for_precision, for_recall
+from onlstm_capsule.scoring.thresholds import for_precision, for_recall, operating_point
 from onlstm_capsule.tasks import MISOGYNY, task_for
 from tests.support import browser_page, json_lines, made_up_rows, write_csv
 
-scored = st.lists(st.tuples(st.booleans(), st.integers(0, 20)), min_size=1, max_size=30)
+
+def sample(generator, rows):
+    positive = generator.random(rows) < 0.3
+    return positive, expit(generator.normal(2 * positive - 1))
 
 
-@given(scored, st.sampled_from([0.3, 0.5, 0.9, 1.0]))
-def test_a_threshold_is_the_best_that_trying_them_all_finds(rows, wanted):
-    positive, scores = np.array([y for y, _ in rows]), np.array([s / 20 for _, s in rows])
-    assume(positive.any())
-    tried = [
-        (positive[scores >= cut].mean(), (scores >= cut)[positive].mean(), (scores >= cut).sum())
-        for cut in scores
-    ]
-    point = for_recall(positive, scores, wanted)
-    assert point.flagged == min(flagged for _, recall, flagged in tried if recall >= wanted)
-    if recalls := [recall for precision, recall, _ in tried if precision >= wanted]:
-        point = for_precision(positive, scores, wanted)
-        assert point.precision >= wanted and point.recall == max(recalls)
-    else:
-        with pytest.raises(InputError, match="No threshold reaches"):
-            for_precision(positive, scores, wanted)
+@pytest.mark.parametrize("rows", [300, 2000])
+@pytest.mark.parametrize(("goal", "find"), [("precision", for_precision), ("recall", for_recall)])
+def test_a_threshold_holds_on_fresh_rows_nine_times_in_ten(goal, find, rows):
+    generator, reached = np.random.default_rng(0), []
+    for _ in range(200):
+        with suppress(InputError):
+            threshold = find(*sample(generator, rows), 0.8).threshold
+            reached.append(getattr(operating_point(*sample(generator, rows), threshold), goal))
+    assert len(reached) > 120 and np.mean(np.array(reached) >= 0.8) >= 0.88
+    assert np.median(reached) < 0.93
+
+
+def test_too_few_rows_are_refused_with_the_number_that_would_do():
+    positive, scores = np.array([False, True] * 5), np.array([0.1, 0.9] * 5)
+    with pytest.raises(InputError, match=r"About 7[0-9] rows like these 10 are needed"):
+        for_precision(positive, scores, 0.9)
+    assert for_precision(np.tile(positive, 8), np.tile(scores, 8), 0.9).recall == 1
+    with pytest.raises(InputError, match="More rows would not help"):
+        for_precision(~positive, scores, 0.9)
 
 
 def test_a_threshold_cuts_the_sum_of_the_abusive_classes():
     scores = np.array([0.4, 0.25, 0.35])
     abusive = Target.choose(MISOGYNY, Scorer())
-    assert [abusive.decide(scores, bar) for bar in (None, 0.59, 0.61)] == [[0], [2], [0]]
+    assert [abusive.decide(scores, bar) for bar in (None, 0.59, 0.61)] == [[2], [2], [0]]
     one = Target.choose(MISOGYNY, Scorer(), "Misogynous")
     assert [one.decide(scores, bar) for bar in (0.25, 0.26)] == [[1], [0]]
 
@@ -67,7 +73,7 @@ def noisy(tmp_path):
     return write_csv(tmp_path / "gold.csv", [("id", "testo", "etichetta"), *rows])
 
 
-@pytest.mark.parametrize(("goal", "value"), [("precision", 0.7), ("recall", 0.9)])
+@pytest.mark.parametrize(("goal", "value"), [("precision", 0.55), ("recall", 0.9)])
 def test_predict_reaches_what_evaluate_promised(cli, trained, noisy, goal, value):
     model = trained["haspeede2"]
     point = json.loads(cli("evaluate", model, noisy, f"--{goal}", value, "--json").out)

@@ -9,6 +9,7 @@ import pytest
 from huggingface_hub import InferenceClient, constants
 from huggingface_hub.errors import HfHubHTTPError
 
+from onlstm_capsule.serving import connections
 from tests.support import AWKWARD_TEXTS, by_label, made_up_rows
 
 JSON = {"Content-Type": "application/json"}
@@ -20,21 +21,23 @@ def wait_for_queue(url, texts):
     while client.get(f"{url}/health").json()["waiting_texts"] != texts:
         assert time.monotonic() < deadline
         time.sleep(0.01)
+    # A request counts as waiting a moment before its text has been cut into windows.
+    time.sleep(0.3)
 
 
 @pytest.fixture
 def held(classifier, serve, monkeypatch):
     """The model waits for `release`, and records its batches."""
-    original, state = classifier.window_logits, threading.Event()
+    original, state = classifier.score_windows, threading.Event()
     state.batches, state.release = [], threading.Event()
 
-    def waiting(texts):
-        state.batches.append(texts)
+    def waiting(windows):
+        state.batches.append([classifier.tokenizer.decode(list(own[1:-1])) for own in windows])
         state.set()
         assert state.release.wait(60)
-        return original(texts)
+        return original(windows)
 
-    monkeypatch.setattr(classifier, "window_logits", waiting)
+    monkeypatch.setattr(classifier, "score_windows", waiting)
     yield state
     state.release.set()
 
@@ -126,15 +129,15 @@ def test_a_request_whose_client_left_is_not_scored(serve, held):
 
 
 def test_a_failure_costs_one_request_and_logs_no_text(serve, classifier, held, caplog, capfd):
-    original, url = classifier.window_logits, serve()
+    original, url = classifier.score_windows, serve()
 
-    def failing(texts):
-        logits = original(texts)
+    def failing(windows):
+        logits, texts = original(windows), held.batches[-1]
         if any(text.startswith("segr") for text in texts):
             raise RuntimeError(texts)
         return logits
 
-    classifier.window_logits = failing
+    classifier.score_windows = failing
     with ThreadPoolExecutor() as pool:
         answers = [pool.submit(client.post, url, json={"inputs": "prima"})]
         assert held.wait(30)
@@ -154,3 +157,47 @@ def test_a_server_that_cannot_start_says_why(cli, trained, monkeypatch):
     assert "The token must be" in cli("serve", trained["ami"], "--token", "").err
     monkeypatch.setattr(sys.modules["onlstm_capsule.cli.serve"], "find_spec", lambda _: None)
     assert ".[serve]" in cli("serve", trained["ami"]).err
+
+
+def test_an_empty_token_in_the_environment_is_refused(cli, trained, monkeypatch):
+    monkeypatch.setenv("ONLSTM_CAPSULE_TOKEN", "")
+    assert "ONLSTM_CAPSULE_TOKEN is empty" in cli("serve", trained["ami"], "--port", 0).err
+
+
+def test_a_short_comment_overtakes_a_long_one(serve, held):
+    url, long_text = serve(), " ".join(text for _, text, _ in made_up_rows(400, 2, 1))
+    with ThreadPoolExecutor() as pool:
+        long = pool.submit(client.post, url, json={"inputs": long_text})
+        assert held.wait(30)
+        short = pool.submit(client.post, url, json={"inputs": "breve"})
+        wait_for_queue(url, 2)
+        held.release.set()
+    assert long.result().status_code == short.result().status_code == 200
+    assert "breve" in held.batches[1] and len(held.batches) > 10
+
+
+def test_a_long_list_of_numbers_is_refused_before_its_items_are_checked(serve):
+    assert client.post(serve(), json={"inputs": [1] * 500_000}).status_code == 413
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", b"POST / HTTP/1.1\r\n", b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n{"],
+)
+def test_a_connection_that_never_finishes_its_request_is_closed(serve, monkeypatch, sent):
+    monkeypatch.setattr(connections, "SECONDS_TO_SEND_A_REQUEST", 0.3)
+    with socket.create_connection(("127.0.0.1", httpx.URL(serve()).port), timeout=10) as idle:
+        idle.sendall(sent)
+        assert idle.recv(100) == b""
+
+
+def test_a_slow_answer_is_not_taken_for_an_idle_client(serve, held, monkeypatch):
+    monkeypatch.setattr(connections, "SECONDS_TO_SEND_A_REQUEST", 0.5)
+    threading.Timer(1.5, held.release.set).start()
+    assert (
+        httpx.post(serve(), json={"inputs": "sole"}, trust_env=False, timeout=30).status_code == 200
+    )
+
+
+def test_health_answers_head(serve):
+    assert client.head(f"{serve()}/health").status_code == 200

@@ -118,7 +118,7 @@ def test_plain_lines_are_numbered_by_line(read):
         ("a.csv", 'id,text\n1,"uno\n2,due', "line 2: a cell is badly quoted"),
         ("a.tsv", "id\ttext\n1\tperò".encode("cp1252"), "line 2: not UTF-8"),
         ("a.jsonl", '{"text": "uno"}\n{"text"', "line 2: not one JSON object"),
-        ("a.jsonl", "[1]", "line 1: expected an object"),
+        ("a.jsonl", "[1]", "line 1, item 1: expected an object"),
         ("a.jsonl", '{"id": 1}', "line 1: no column is named text"),
         ("a.jsonl", '{"text": 1}', 'line 1: "text" must be a string'),
         ("a.jsonl", '{"text": "a", "b": "\\ud83d"}', "line 1: a column is not valid Unicode"),

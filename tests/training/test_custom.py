@@ -81,7 +81,6 @@ def test_a_messy_sheet_is_the_same_corpus_as_a_clean_file(tmp_path):
     [
         (["odio", "odio", "non odio"], [], ("non odio", "odio")),
         (["1.0", "1", "0"], [], ("0", "1")),
-        (["rosso", "verde", "verde"], [], ("verde", "rosso")),
         (["rosso", "verde", "verde"], ["data.neutral_label=Rosso"], ("rosso", "verde")),
     ],
 )

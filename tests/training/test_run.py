@@ -10,7 +10,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
 from onlstm_capsule.training.trainer import FoldTrainer
-from tests.support import launch_two, set_options, tiny_changes
+from tests.support import interrupted, launch_two, set_options, tiny_changes
 
 
 def weights(folder):
@@ -19,25 +19,6 @@ def weights(folder):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-@pytest.fixture
-def interrupt(monkeypatch):
-    """Run a function, and stop it as Ctrl-C would before one of its training steps."""
-
-    def run(function, before_step):
-        original, steps = FoldTrainer.training_step, iter(range(1, 10_000))
-
-        def training_step(*arguments):
-            if next(steps) == before_step:
-                raise KeyboardInterrupt
-            return original(*arguments)
-
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(FoldTrainer, "training_step", training_step)
-            function()
-
-    return run
 
 
 @pytest.mark.parametrize(("name", "tests"), [("haspeede2", ["tweets", "news"]), ("ami", ["ami"])])
@@ -108,7 +89,7 @@ def test_one_seed_gives_one_result_and_another_seed_another(tiny_recipe, corpora
 # An epoch has 10 batches: before any checkpoint, in mid-epoch, just after an epoch, and later.
 @pytest.mark.parametrize(("step", "accumulation"), [(2, 1), (7, 1), (11, 1), (18, 1), (20, 3)])
 def test_an_interrupted_run_resumes_to_the_unbroken_result(
-    tiny_recipe, corpora, tmp_path, interrupt, caplog, step, accumulation
+    tiny_recipe, corpora, tmp_path, caplog, step, accumulation
 ):
     recipe = tiny_recipe(
         "haspeede2",
@@ -117,7 +98,7 @@ def test_an_interrupted_run_resumes_to_the_unbroken_result(
         f"training.gradient_accumulation_steps={accumulation}",
     )
     unbroken = train(recipe, tmp_path / "unbroken", corpora)
-    interrupt(lambda: train(recipe, tmp_path / "broken", corpora), step)
+    interrupted(lambda: train(recipe, tmp_path / "broken", corpora), step)
     # As a kill in the middle of a save leaves it.
     (tmp_path / "broken" / "checkpoints" / "checkpoint-99").mkdir(parents=True)
     with caplog.at_level("INFO", "onlstm_capsule"):
@@ -139,9 +120,9 @@ def test_a_run_stopped_while_scoring_finishes(tiny_recipe, corpora, tmp_path, mo
     assert torch.equal(weights(tmp_path)["classifier.weight"], before)
 
 
-def test_all_folds_train_and_a_rerun_skips_the_finished(tiny_recipe, corpora, tmp_path, interrupt):
+def test_all_folds_train_and_a_rerun_skips_the_finished(tiny_recipe, corpora, tmp_path):
     recipe = tiny_recipe("haspeede2", "data.folds=2", "data.fold=all", "training.epochs=1")
-    interrupt(lambda: train(recipe, tmp_path, corpora), 10)
+    interrupted(lambda: train(recipe, tmp_path, corpora), 10)
     first = contents(tmp_path / "fold-1")
     summary = train(recipe, tmp_path, corpora)["scores"]["tweets"]
     folds = [read_json(tmp_path / f"fold-{n}" / "metrics.json") for n in (1, 2)]
@@ -150,14 +131,14 @@ def test_all_folds_train_and_a_rerun_skips_the_finished(tiny_recipe, corpora, tm
     assert contents(tmp_path / "fold-1") == first
 
 
-def test_another_recipe_does_not_resume_a_run(tiny_recipe, corpora, tmp_path, interrupt):
-    interrupt(lambda: train(tiny_recipe("ami"), tmp_path, corpora), 3)
+def test_another_recipe_does_not_resume_a_run(tiny_recipe, corpora, tmp_path):
+    interrupted(lambda: train(tiny_recipe("ami"), tmp_path, corpora), 3)
     with pytest.raises(InputError, match=r"unfinished run that differs in training\.seed"):
         train(tiny_recipe("ami", "training.seed=7"), tmp_path, corpora)
 
 
-def test_a_run_resumes_from_the_recipe_that_it_stored(tiny_recipe, corpora, tmp_path, interrupt):
-    interrupt(lambda: train(tiny_recipe("ami", "training.seed=7"), tmp_path, corpora), 3)
+def test_a_run_resumes_from_the_recipe_that_it_stored(tiny_recipe, corpora, tmp_path):
+    interrupted(lambda: train(tiny_recipe("ami", "training.seed=7"), tmp_path, corpora), 3)
     assert train(load_recipe(tmp_path / "recipe.yaml"), tmp_path, corpora)["seed"] == 7
 
 

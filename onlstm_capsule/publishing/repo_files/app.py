@@ -1,7 +1,9 @@
-"""A Gradio demo of the model that demo.json names."""
+"""A Gradio demo of the model that demo.json names, or that is given: `python app.py MODEL`."""
 
 import json
+import sys
 from pathlib import Path
+from typing import Any
 
 import gradio
 from transformers import pipeline
@@ -9,7 +11,15 @@ from transformers import pipeline
 MAX_CHARACTERS = 40_000
 MAX_WAITING_REQUESTS = 20
 
-settings = json.loads(Path(__file__).with_name("demo.json").read_bytes())
+settings: dict[str, Any] = {"model": None, "revision": None, "examples": None}
+if __name__ == "__main__" and len(sys.argv) > 1:
+    settings["model"] = sys.argv[1]
+elif (stored := Path(__file__).with_name("demo.json")).is_file():
+    settings = json.loads(stored.read_bytes())
+elif Path(__file__).with_name("config.json").is_file():
+    settings["model"] = str(Path(__file__).parent)
+else:
+    sys.exit("Name the model, as a folder or a Hub id: python app.py MODEL")
 classify = pipeline(
     "text-classification", settings["model"], revision=settings["revision"], trust_remote_code=True
 )
@@ -35,4 +45,5 @@ demo = gradio.Interface(
 )
 
 if __name__ == "__main__":
-    demo.queue(max_size=MAX_WAITING_REQUESTS).launch()
+    # Gradio would keep each visitor's texts.
+    demo.queue(max_size=MAX_WAITING_REQUESTS).launch(run_history=False)

@@ -1,0 +1,35 @@
+"""Telling a card that we wrote from a README of the user's."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from onlstm_capsule.files import replacing
+
+CARD_FILE = "README.md"
+_SIGNATURE = "It was built with `onlstm-capsule`"
+_SEAL = re.compile(r"\n<!-- generated card, sha256 (\w+) -->\n")
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+def write_card(folder: Path, content: str) -> None:
+    """With a digest at its end, which shows whether someone has edited it since."""
+    with replacing(folder / CARD_FILE) as stream:
+        stream.write(f"{content}\n<!-- generated card, sha256 {_digest(content)} -->\n")
+
+
+def without_seal(content: str) -> str:
+    return _SEAL.sub("", content)
+
+
+def holds_users_readme(folder: Path) -> bool:
+    """One that we did not write, or that was edited. A card of format 1 has no digest to tell."""
+    if not (path := folder / CARD_FILE).is_file():
+        return path.exists()
+    content = path.read_text(encoding="utf-8", errors="replace")
+    if seal := _SEAL.search(content):
+        return seal[1] != _digest(without_seal(content))
+    return _SIGNATURE not in content
