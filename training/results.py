@@ -52,7 +52,9 @@ def score_sets(
     for name, examples in sets.items():
         after = scores(name, temperature)
         errors_before[name] = calibration_error(gold[name], scores(name, 1))
-        reports[name] = asdict(report_on_scores(gold[name], after, target))
+        reports[name] = asdict(
+            report_on_scores(gold[name], after, target.decisions(after), target.task)
+        )
         labels = [
             "|".join(classifier.labels[i] for i in sorted(target.decide(row))) for row in after
         ]

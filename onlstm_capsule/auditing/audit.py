@@ -11,8 +11,9 @@ from onlstm_capsule.auditing.cases import Cases, Kind, are_hateful, are_misogyno
 from onlstm_capsule.auditing.figures import BiasAucs, Slice
 from onlstm_capsule.corpora.terms import plain
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.evaluating.matching import match_labels
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.inference.one_label import match_labels
+from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY
 
 # By HateCheck's names. It has no cases about Roma, the third target of HaSpeeDe 2.
@@ -58,14 +59,13 @@ def audit(
 ) -> Audit:
     """A row is flagged just where `predict` would flag it, with this `positive` and `threshold`."""
     target = classifier.target(positive)
-    cases, harmful = _harmful_rows(classifier, cases, positive, neutral_label)
+    cases, harmful, target = _harmful_rows(cases, target, positive is not None, neutral_label)
     real_harmful = are_misogynous(cases.real_rows)
     taught = _named_groups(trained_for, cases) or _taught_groups(classifier, cases)
     texts = [row.text for row in (*cases.rows, *cases.real_rows)]
     probabilities = classifier.probabilities(texts, progress=True)
     scores, real_scores = np.split(target.flag_scores(probabilities), [len(harmful)])
-    decided = [target.decide(row, threshold) for row in probabilities[: len(harmful)]]
-    flagged = np.array([not set(labels).isdisjoint(target.indices) for labels in decided])
+    flagged = np.array([target.is_flagged(row, threshold) for row in probabilities[: len(harmful)]])
 
     def scored(rows: NDArray) -> Slice:
         return figures.score_slice(harmful[rows], flagged[rows])
@@ -95,15 +95,19 @@ def audit(
 
 
 def _harmful_rows(
-    classifier: Classifier, cases: Cases, positive: str | None, neutral: str | None
-) -> tuple[Cases, NDArray[np.bool_]]:
-    """The labelled cases, and which should be flagged. Only a user's file has our labels."""
+    cases: Cases, target: Target, is_narrowed: bool, neutral: str | None
+) -> tuple[Cases, NDArray[np.bool_], Target]:
+    """The labelled cases, which should be flagged, and for what."""
     if cases.kind != "own":
-        return cases, (are_hateful if cases.kind == "hatecheck" else are_misogynous)(cases.rows)
-    matched = match_labels(classifier, cases.rows, positive, neutral)
+        return (
+            cases,
+            (are_hateful if cases.kind == "hatecheck" else are_misogynous)(cases.rows),
+            target,
+        )
+    matched = match_labels(cases.rows, target, is_narrowed, neutral)
     places = {row.place for row in matched.labelled.rows}
     kept = np.array([row.place in places for row in cases.rows])
-    return cases.only(kept), matched.target.is_positive(matched.labelled.gold)
+    return cases.only(kept), matched.target.is_positive(matched.labelled.gold), matched.flagging
 
 
 def _named_groups(names: Sequence[str], cases: Cases) -> list[str]:

@@ -7,9 +7,11 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 
 import typer
 
+from onlstm_capsule.cli.adapt import adapt
 from onlstm_capsule.cli.audit import audit
 from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.compare import compare
@@ -18,6 +20,7 @@ from onlstm_capsule.cli.export import export
 from onlstm_capsule.cli.merge import merge
 from onlstm_capsule.cli.predict import predict
 from onlstm_capsule.cli.push import push
+from onlstm_capsule.cli.review import review
 from onlstm_capsule.cli.serve import serve
 from onlstm_capsule.cli.study import study
 from onlstm_capsule.cli.train import train
@@ -30,7 +33,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, evaluate, audit, export, merge, serve, card, push, study, compare):
+for command in (
+    predict,
+    serve,
+    review,
+    adapt,
+    evaluate,
+    audit,
+    train,
+    export,
+    merge,
+    card,
+    push,
+    study,
+    compare,
+):
     app.command()(command)
 
 
@@ -67,4 +84,13 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="onlstm-capsule")
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except ModuleNotFoundError as error:
+        if find_spec("torch"):
+            raise
+        print(
+            f"Error: this needs {error.name}, which the slim install lacks. Give an export as "
+            "MODEL, or in the checkout, run: pip install .",
+            file=sys.stderr,
+        )
         sys.exit(2)

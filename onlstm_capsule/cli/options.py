@@ -46,6 +46,21 @@ NeutralLabel = Annotated[
     str | None,
     typer.Option(help="The label of a comment that needs no action, if its name does not tell."),
 ]
+ClassName = Annotated[
+    str | None,
+    typer.Option(
+        "--positive", help="The label that the harmful one of a file's two classes stands for."
+    ),
+]
+Mapping = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="FILE_LABEL=MODEL_LABEL",
+        help="Read a file's label, or its 0/1 column, as the model's. Repeatable.",
+        rich_help_panel=_READING,
+    ),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 

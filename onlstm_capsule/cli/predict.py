@@ -1,5 +1,6 @@
 """`onlstm-capsule predict`."""
 
+import logging
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -13,12 +14,14 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination
 from onlstm_capsule.inference.processes import LaunchedProcesses, Processes, is_launched
 from onlstm_capsule.runs.export_folder import is_export
-from onlstm_capsule.runs.sources import is_ready_model
+from onlstm_capsule.runs.sources import is_ready_model, short_name
 from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.reader import STANDARD_INPUT, open_table
 from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tables.survey import survey_rows
 from onlstm_capsule.tables.writers import RESUMABLE, WRITERS
+
+logger = logging.getLogger(__name__)
 
 
 def predict(
@@ -74,6 +77,7 @@ def predict(
         on_cpu = is_export(model) or is_ready_model(model)
         with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
             classifier = Classifier.load(model, team.device, neutral_label)
+            logger.info("Scoring with %s@%s", short_name(model), classifier.digest)
             score_rows(classifier, rows, survey, output, chosen, resume, team)
 
 

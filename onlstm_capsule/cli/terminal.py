@@ -1,11 +1,14 @@
 """Tables on standard output, where a user's text is never read as markup or as a command."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+
+if TYPE_CHECKING:
+    from onlstm_capsule.scoring.contrast import Contrast
 
 
 class _PlainTable(Table):
@@ -19,6 +22,17 @@ def table(corner: str, *headers: str, title: str | None = None) -> Table:
     return _PlainTable(
         first, *columns, box=box.SIMPLE_HEAD, title=title and printable(title), title_justify="left"
     )
+
+
+def contrast_table(contrast: "Contrast", corner: str, ours: str, theirs: str) -> Table:
+    result = table(corner, ours, theirs, "difference", "95% interval")
+    for name, own in (("AUC", contrast.auc), ("Macro-F1", contrast.macro_f1)):
+        if own:
+            interval = "{:+.3f} to {:+.3f}".format(*own.interval)
+            result.add_row(
+                name, f"{own.ours:.4f}", f"{own.theirs:.4f}", f"{own.difference:+.4f}", interval
+            )
+    return result
 
 
 def printable(text: str) -> str:

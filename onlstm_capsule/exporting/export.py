@@ -1,6 +1,5 @@
 """Writing an export's folder, which appears only once it has passed its check."""
 
-import hashlib
 import logging
 import shutil
 import tempfile
@@ -73,14 +72,6 @@ def export(
     return result
 
 
-def source_digest(source: TorchClassifier) -> str:
-    """Tells whether an export was made from this model, however its weights are stored."""
-    digest = hashlib.sha256(repr((source.labels, source.scorer, source.window_length)).encode())
-    for _, weight in sorted(source.model.state_dict().items()):
-        digest.update(weight.contiguous().numpy().data)
-    return digest.hexdigest()
-
-
 def _check_output(output: Path, overwrite: bool) -> None:
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is not a folder. Choose another --output.")
@@ -147,7 +138,7 @@ def _write(source: TorchClassifier, folder: Path, precision: Precision) -> dict[
         "max_length": source.window_length,
         "weights_bytes": weights.stat().st_size,
         "weights_digest": file_digest(weights),
-        "source_digest": source_digest(source),
+        "source_digest": source.source_digest,
     }
     write_json(folder / folders.RECORD_FILE, record)
     return record

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from modeling_onlstm_capsule.scores import Scorer, split_windows, window_length
+from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD, Scorer, split_windows, window_length
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.inference.explanation import MarkedWord, Occlusion
@@ -90,6 +90,26 @@ class Classifier(ABC):
         if self.scorer.neutral_label_id is None:
             raise no_neutral_label("This model's labels", self.labels)
         return self
+
+    def with_neutral_if_listed(self, label: str | None) -> Self:
+        """Like `with_neutral`, where `label` may instead be a file's own word for harmless."""
+        is_ours = label is not None and label_key(label) in map(label_key, self.labels)
+        return self.with_neutral(label if is_ours else None)
+
+    @property
+    def digest(self) -> str:
+        """A short name for these weights, labels and calibration. An export has its model's."""
+        return self.source_digest[:12]
+
+    @property
+    @abstractmethod
+    def source_digest(self) -> str: ...
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """For each harmful label. Where labels exclude each other, their scores add up to it."""
+        stored = self.scorer.thresholds or (DEFAULT_THRESHOLD,) * len(self.labels)
+        return {self.labels[index]: stored[index] for index in self.target().indices}
 
     @abstractmethod
     def fingerprint(self) -> list[float]:

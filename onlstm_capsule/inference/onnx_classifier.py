@@ -41,6 +41,10 @@ class OnnxClassifier(Classifier):
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
 
+    @property
+    def source_digest(self) -> str:
+        return self.record["source_digest"]
+
     def fingerprint(self) -> list[float]:
         # Not its answers, which rounding to 8 bits makes differ between CPUs.
         return list(bytes.fromhex(self.record["weights_digest"]))

@@ -1,5 +1,6 @@
 """Scoring with PyTorch weights."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -42,6 +43,16 @@ class TorchClassifier(Classifier):
         if not all(weight.sum().isfinite() for weight in model.parameters()):
             raise InputError(f"{name}: {DIVERGED}")
         return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
+
+    @property
+    def source_digest(self) -> str:
+        """Tells whether an export was made from this model, however its weights are stored."""
+        digest = hashlib.sha256(repr((self.labels, self.scorer, self.window_length)).encode())
+        if thresholds := self.config.get("label_thresholds"):
+            digest.update(repr(sorted(thresholds.items())).encode())
+        for _, weight in sorted(self.model.state_dict().items()):
+            digest.update(weight.cpu().contiguous().numpy().data)
+        return digest.hexdigest()
 
     def fingerprint(self) -> list[float]:
         return [float(x) for windows in self.window_logits(_PROBE_TEXTS) for x in windows.flat]

@@ -11,7 +11,6 @@ from huggingface_hub.utils import validate_repo_id
 
 from onlstm_capsule.configuration.corpus_spec import spec_names
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.exporting.export import source_digest
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import UNPUBLISHED_ID, render_card
@@ -57,7 +56,7 @@ def push(
     refuse_export(model, "Push the model that it was made from, and pass this as --export.")
     exported_from = read_export_record(export)["source_digest"] if export else None
     classifier = TorchClassifier.from_pretrained(model, device="cpu").with_neutral(neutral_label)
-    digest = source_digest(classifier)
+    digest = classifier.source_digest
     if export and exported_from != digest:
         raise InputError(f"{export} was not made from {model} as it is now. Export it again.")
     if (folder := model_folder(model)) is None:

@@ -23,3 +23,8 @@ def split_revision(name: str | Path) -> tuple[str, str | None]:
         return str(folder), None
     repo_id, _, revision = str(name).partition("@")
     return repo_id, revision or None
+
+
+def short_name(name: str | Path) -> str:
+    """For reports and answers, which must not show where a folder lies."""
+    return folder.resolve().name if (folder := model_folder(name)) else str(name)

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
@@ -15,7 +16,7 @@ from onlstm_capsule.scoring.reliability import reliability_bins
 from onlstm_capsule.scoring.report import Report, confusion_headings
 from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tasks import Gold
+from onlstm_capsule.tasks import Gold, Task
 
 MISTAKES_SHOWN = 25
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -30,9 +31,12 @@ class Mistake:
 
 
 def confident_mistakes(
-    rows: Sequence[Row], gold: Sequence[Gold], probabilities: NDArray, target: Target
+    rows: Sequence[Row],
+    gold: Sequence[Gold],
+    probabilities: NDArray,
+    predicted: NDArray,
+    task: Task,
 ) -> list[Mistake]:
-    task, predicted = target.task, target.decisions(probabilities)
     truth = np.asarray(gold, dtype=float if task.multi_label else int)
     if task.multi_label:
         confidence = np.where(abs(predicted - truth) == 1, abs(probabilities - truth), 0).max(
@@ -57,10 +61,13 @@ def render_page(
     rows: Sequence[Row],
     gold: Sequence[Gold],
     probabilities: NDArray,
+    given: NDArray,
     report: Report,
     target: Target,
     chosen: thresholds.OperatingPoint | None = None,
+    **more: Any,
 ) -> str:
+    """`more` holds the `model`, the `ranking` and what it is set `against`, for the template."""
     positive, scores = target.is_positive(gold), target.flag_scores(probabilities)
     points = [thresholds.operating_point(positive, scores, value) for value in THRESHOLDS]
     if chosen is not None and chosen not in points:
@@ -75,6 +82,8 @@ def render_page(
         .from_string(template)
         .render(
             title=title,
+            most=MISTAKES_SHOWN,
+            **more,
             report=report,
             headings=confusion_headings(target.task),
             target=target,
@@ -82,7 +91,7 @@ def render_page(
             chosen=chosen,
             curve=curve,
             reliability=_image(plots.reliability(reliability_bins(gold, probabilities))),
-            mistakes=confident_mistakes(rows, gold, probabilities, target),
+            mistakes=confident_mistakes(rows, gold, probabilities, given, target.task),
         )
     )
 

@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from onlstm_capsule.scoring import multi_label, official
 from onlstm_capsule.scoring.reliability import calibration_error
-from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tasks import Task
 
 
@@ -41,8 +40,8 @@ def confusion_headings(task: Task) -> tuple[str, ...]:
     return ("gold \\ predicted", *task.labels)
 
 
-def report_on_scores(gold: ArrayLike, probabilities: NDArray, target: Target) -> Report:
-    report = build_report(gold, target.decisions(probabilities), target.task)
+def report_on_scores(gold: ArrayLike, probabilities: NDArray, given: NDArray, task: Task) -> Report:
+    report = build_report(gold, given, task)
     return replace(report, calibration_error=calibration_error(gold, probabilities))
 
 

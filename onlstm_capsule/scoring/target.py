@@ -53,6 +53,9 @@ class Target:
         """
         return self.scorer.decide(probabilities, self.indices, threshold)
 
+    def is_flagged(self, probabilities: NDArray, threshold: float | None = None) -> bool:
+        return not set(self.decide(probabilities, threshold)).isdisjoint(self.indices)
+
     def decisions(self, probabilities: NDArray) -> NDArray[np.int64]:
         """Each text's class or, in a multi-label task, its 0 or 1 for each label."""
         given = [self.decide(row) for row in probabilities]

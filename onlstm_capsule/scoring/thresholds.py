@@ -72,6 +72,13 @@ def for_recall(positive: NDArray, scores: NDArray, wanted: float) -> OperatingPo
     return operating_point(positive, scores, _round_down(cuts, np.flatnonzero(reached)[-1]))
 
 
+def for_count(scores: NDArray, count: int) -> float:
+    """The threshold that flags `count` of the rows, or as near to that as tied scores allow."""
+    cuts = np.append(np.unique(scores), max(1.0, np.nextafter(scores.max(), 2)))
+    flagged = len(scores) - np.searchsorted(np.sort(scores), cuts)
+    return _round_down(cuts, int(np.abs(flagged - count).argmin()))
+
+
 def _lower_bound(part: NDArray, whole: NDArray) -> NDArray:
     """Clopper and Pearson's one-sided bound on a share."""
     return np.where(part > 0, beta.ppf(RISK, np.maximum(part, 1e-9), whole - part + 1), 0)

@@ -45,7 +45,7 @@ class Batcher:
     ) -> None:
         self.cut, self.score, self.queue_texts = cut, score, queue_texts
         self.waiting: list[_Job] = []
-        self.arrived = asyncio.Event()
+        self.worker: asyncio.Task[None] | None = None
 
     @property
     def waiting_texts(self) -> int:
@@ -66,18 +66,16 @@ class Batcher:
         try:
             by_text = await asyncio.to_thread(self.cut, texts)
             job.unscored = list(dict.fromkeys(window for own in by_text for window in own))
-            self.arrived.set()
+            if self.worker is None or self.worker.done():
+                self.worker = asyncio.create_task(self._work())
             await job.done
         finally:
             self._leave_queue(job)
         return [np.array([job.logits[window] for window in own]) for own in by_text]
 
-    async def run(self) -> None:
-        while True:
-            await self.arrived.wait()
-            self.arrived.clear()
-            while shares := await self._next_batch():
-                await self._answer(shares)
+    async def _work(self) -> None:
+        while shares := await self._next_batch():
+            await self._answer(shares)
 
     async def _next_batch(self) -> dict[_Job, list[Window]]:
         for job in [job for job in self.waiting if job.unscored]:

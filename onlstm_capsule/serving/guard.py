@@ -1,11 +1,15 @@
 """What a request must pass before its body is parsed: the token and the size limit."""
 
 import secrets
+from collections.abc import Iterator
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from onlstm_capsule.serving import paths
+from onlstm_capsule.serving.failures import failure
 
 # Room for the longest text, with every character spelt as JSON's longest escape.
 MAX_BODY_BYTES = 2_000_000
@@ -13,30 +17,42 @@ _TOO_LARGE = f"A request may have at most {MAX_BODY_BYTES:,} bytes."
 
 
 class Guard:
-    """Guards every POST. What a GET gives holds no text and costs nothing."""
+    """Guards every POST, and the metrics. Any other GET holds no text and costs nothing."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self.app, self.token = app, token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] != "POST":
+        if scope["type"] != "http" or not (
+            scope["method"] == "POST" or scope["path"] == paths.METRICS
+        ):
             await self.app(scope, receive, send)
-        elif refusal := self._refusal(Headers(scope=scope)):
+        elif refusal := self._refusal(scope):
             await refusal(scope, receive, send)
         else:
             await self.app(scope, _limited(receive), send)
 
-    def _refusal(self, headers: Headers) -> JSONResponse | None:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if self.token is not None and not (
-            scheme.casefold() == "bearer"
-            and secrets.compare_digest(given.strip().encode(), self.token.encode())
-        ):
-            error = "The bearer token is missing or wrong."
-            return JSONResponse({"error": error}, 401, {"WWW-Authenticate": "Bearer"})
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers, path = Headers(scope=scope), scope["path"]
+        # Coral can send no token, and signs its requests instead.
+        if self.token is not None and path != paths.CORAL:
+            given = _credentials(scope, headers)
+            if not any(secrets.compare_digest(own.encode(), self.token.encode()) for own in given):
+                error = "The token is missing or wrong."
+                return failure(path, 401, error, {"WWW-Authenticate": "Bearer"})
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return JSONResponse({"error": _TOO_LARGE}, 413)
+            return failure(path, 413, _TOO_LARGE)
         return None
+
+
+def _credentials(scope: Scope, headers: Headers) -> Iterator[str]:
+    scheme, _, bearer = headers.get("authorization", "").partition(" ")
+    if scheme.casefold() == "bearer":
+        yield bearer.strip()
+    if paths.is_perspective(scope["path"]):
+        yield headers.get("x-goog-api-key", "")
+        # A token has no spaces, so one here is a plus sign that the client did not escape.
+        yield QueryParams(scope["query_string"]).get("key", "").replace(" ", "+")
 
 
 def _limited(receive: Receive) -> Receive:

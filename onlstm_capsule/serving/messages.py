@@ -1,8 +1,10 @@
 """What the server takes and gives."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, field_validator
+from numpy.typing import NDArray
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from starlette.exceptions import HTTPException
 
 from onlstm_capsule.inference.explanation import MarkedWord
@@ -19,22 +21,39 @@ def too_large() -> HTTPException:
     )
 
 
-class Parameters(BaseModel):
+def _refuse_many(value: object) -> object:
+    if isinstance(value, list | dict) and len(value) > MAX_REQUEST_TEXTS:
+        raise too_large()
+    return value
+
+
+# Before the items are checked, since each bad one costs an error object.
+few = BeforeValidator(_refuse_many)
+
+
+class _Strict(BaseModel):
+    """A key that we do not know is refused, since its sender expects it to do something."""
+
+    model_config = ConfigDict(extra="forbid")
+    _few_keys = model_validator(mode="before")(staticmethod(_refuse_many))
+
+
+class Parameters(_Strict):
     top_k: Annotated[int, Field(strict=True, gt=0)] | None = None
     function_to_apply: Literal["softmax", "sigmoid", "none"] | None = None
 
 
-class ClassifyRequest(BaseModel):
-    inputs: Annotated[str | list[str], Field(examples=["Buongiorno a tutti"])]
-    parameters: Parameters | None = None
+class HubOptions(_Strict):
+    """The Hub's clients send these. A loaded model that caches nothing meets both."""
 
-    @field_validator("inputs", mode="before")
-    @classmethod
-    def _refuse_a_long_list(cls, inputs: object) -> object:
-        """Before its items are checked, since each bad one costs an error object."""
-        if isinstance(inputs, list) and len(inputs) > MAX_REQUEST_TEXTS:
-            raise too_large()
-        return inputs
+    wait_for_model: bool = False
+    use_cache: bool = False
+
+
+class ClassifyRequest(_Strict):
+    inputs: Annotated[str | list[str], few, Field(examples=["Buongiorno a tutti"])]
+    parameters: Parameters | None = None
+    options: HubOptions | None = None
 
 
 class LabelScore(BaseModel):
@@ -42,7 +61,12 @@ class LabelScore(BaseModel):
     score: float
 
 
-class ExplainRequest(BaseModel):
+def ranked(labels: Sequence[str], scores: NDArray) -> list[LabelScore]:
+    pairs = zip(labels, scores.tolist(), strict=True)
+    return sorted((LabelScore(label=k, score=v) for k, v in pairs), key=lambda item: -item.score)
+
+
+class ExplainRequest(_Strict):
     inputs: Annotated[str, Field(examples=["Buongiorno a tutti"])]
 
 
@@ -50,12 +74,18 @@ class Explanation(BaseModel):
     """The words that drove the score of `label`, if it gets one. Offsets count code points."""
 
     label: str | None
+    labels: list[str]
     scores: dict[str, float]
+    thresholds: dict[str, float]
     explanation: list[MarkedWord]
+    model: str
+    digest: str
 
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
+    model: str
+    digest: str
     labels: list[str]
     waiting_texts: int
 

@@ -9,10 +9,25 @@ function element(tag, ...children) {
   return node;
 }
 
-function scoreRow([label, score]) {
-  const bar = Object.assign(element("progress"), { value: score });
-  const percent = `${(100 * score).toFixed(1)}%`;
-  return element("tr", element("th", label), element("td", percent), element("td", bar));
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+function box(className, style, ...children) {
+  const node = Object.assign(element("div", ...children), { className });
+  Object.assign(node.style, style);
+  return node;
+}
+
+// The neutral label has no threshold.
+function scoreRow(label, score, threshold, isGiven) {
+  const track = box("track", {}, box("bar", { width: percent(score) }));
+  let figures = percent(score);
+  if (threshold !== undefined) {
+    track.append(box("tick", { left: percent(threshold) }));
+    figures += `, threshold ${percent(threshold)}`;
+  }
+  const row = element("li", element("p", element("span", label), element("span", figures)), track);
+  row.classList.toggle("given", isGiven && threshold !== undefined);
+  return row;
 }
 
 function withMarks(text, words) {
@@ -27,9 +42,14 @@ function withMarks(text, words) {
   return [...parts, characters.slice(position).join("")];
 }
 
-function show(text, { label, scores, explanation }) {
+function show(text, { label, labels, scores, thresholds, explanation, model, digest }) {
   byId("label").textContent = label === null ? "No label reaches its threshold" : `Label: ${label}`;
-  byId("scores").replaceChildren(...Object.entries(scores).map(scoreRow));
+  const bars = new Map(Object.entries(thresholds));
+  const rows = Object.entries(scores).map(([name, score]) =>
+    scoreRow(name, score, bars.get(name), labels.includes(name)),
+  );
+  byId("scores").replaceChildren(...rows);
+  byId("model").textContent = `Model ${model}, digest ${digest}`;
   byId("legend").textContent = explanation.length
     ? "Deleting a marked word lowers that label's score the most."
     : label === null

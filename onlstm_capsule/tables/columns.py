@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from onlstm_capsule.errors import InputError
 
 MAX_TITLE_ROWS = 20
+# These columns mark the tables that `serve --feedback` and `review` write.
+DECIDED_AT, REVIEW_ORDER = "decided_at", "review_order"
+FEEDBACK_COLUMNS = ("id", "text", "community", DECIDED_AT)
 
 _USUAL_NAMES = {
     "text": "text, texts, comment, comments, comment text, message, content, body, tweet, "
@@ -133,3 +136,8 @@ def is_scored(keys: Iterable[str]) -> bool:
     keys = list(keys)
     scores = sum(key.startswith("score_") for key in keys) + ("labels" in keys)
     return "label" in keys and (scores > 1 or "scores" in keys or "input_label" in keys)
+
+
+def is_ours(keys: Sequence[str]) -> bool:
+    """Whether one of our commands wrote a table with these columns."""
+    return is_scored(keys) or DECIDED_AT in keys or REVIEW_ORDER in keys

@@ -16,7 +16,7 @@ from onlstm_capsule.tables.columns import (
     ReadOptions,
     column_key,
     header_rank,
-    is_scored,
+    is_ours,
     numbered_columns,
 )
 from onlstm_capsule.tables.rows import (
@@ -151,7 +151,7 @@ def read_delimited(file: TextFile, layout: Layout, options: ReadOptions) -> Iter
     titles = enumerate(islice(file, layout.header_line - 1), start=1)
     above = [(file.place(n), split_line(line, layout.separator)) for n, line in titles]
     check_rows_above(above, headings)
-    if is_scored(map(column_key, headings)):
+    if is_ours([column_key(heading) for heading in headings]):
         # We wrote it, so the apostrophes that guard its formulas are not the texts' own.
         headings = list(map(cell_text, headings))
         records = ((place, list(map(cell_text, cells))) for place, cells in records)

@@ -27,6 +27,10 @@ _shares: ContextVar[list[str]] = ContextVar("shares")
 Result = TypeVar("Result")
 
 
+class NoGold(InputError):
+    """The file has no column of labels."""
+
+
 def label_key(cell: object) -> str:
     """A label without its letter case and stray spaces, or the ".0" that pandas gives numbers."""
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", column_key(as_text(cell)))
@@ -55,7 +59,7 @@ def label_column(row: Row) -> str | None:
     given = {key.removeprefix("input_"): key for key in keys if key not in ("label", "labels")}
     scored_twice = any(key.startswith("input_score") for key in keys)
     if scored_twice or (own := only_usual_column(given, "label", row.place)) is None:
-        raise InputError(
+        raise NoGold(
             f"{row.place}: this file was written by predict, so its column label holds a model's "
             "answers. Name the gold column with --label-column: label, if you corrected it."
         )
@@ -110,8 +114,9 @@ def read_labelled(rows: Iterable[Row], read: Callable[[Row], Result]) -> list[Re
             results.append(read(row))
         except InputError as error:
             faults.append(str(error))
+            kind = type(error)
     if len({fault.rpartition(": ")[2] for fault in faults}) == 1 and not results:
-        raise InputError(faults[0])
+        raise kind(faults[0])
     if hidden := faults[MAX_FAULTS_SHOWN:]:
         faults = [*faults[:MAX_FAULTS_SHOWN], f"And {len(hidden):,} more rows."]
     if faults:
@@ -142,8 +147,8 @@ def gold_class(row: Row, task: Task) -> int | None:
     raise _no_gold(row, f"{official}a label column with one of {', '.join(task.labels)}")
 
 
-def _no_gold(row: Row, needed: str) -> InputError:
-    return InputError(
+def _no_gold(row: Row, needed: str) -> NoGold:
+    return NoGold(
         f"{row.place}: no gold label. This model needs {needed}. "
         f"Name it with --label-column. {list_columns(list(row.cells))}"
     )
@@ -171,7 +176,7 @@ def _named_class(row: Row, cell: object, task: Task) -> int | None:
         return classes.get(key)
     if len(task.labels) == 2 and {"0", "1"} <= {*classes} and (flag := as_flag(cell)) is not None:
         return classes[str(flag)]
-    advice = " To score one label against two classes, pass --positive." * task.multi_label
+    advice = " Pair it with one by --map."
     raise InputError(
         f"{row.place}: the label {as_text(cell)[:40]!r} is not one of "
         f"{', '.join(task.labels)}.{advice}"
@@ -186,7 +191,7 @@ def _gold_flags(row: Row, task: Task, neutral: str | None) -> Gold | None:
         return None if {*flags} == {None} else flags
     if (column := label_column(row)) is None:
         needed = f"a column for each of {', '.join(task.labels)}, one to list them"
-        raise _no_gold(row, f"{needed}, or --positive LABEL and a column of two classes")
+        raise _no_gold(row, f"{needed}, or a column of two classes")
     names = split_labels(cells[column])
     if (
         len(names) == 1

@@ -17,9 +17,9 @@ def classifier(trained):
 def serve(classifier):
     """Starts a real server on loopback, and gives its address."""
 
-    def start(**options):
+    def start(model=classifier, **options):
         listener = stack.enter_context(server.listen("127.0.0.1", 0))
-        running = server.build_server(build_app(classifier, **options))
+        running = server.build_server(build_app(model, **options))
         thread = threading.Thread(target=running.run, args=[[listener]], daemon=True)
         thread.start()
         stack.callback(thread.join)

@@ -202,4 +202,7 @@ def test_one_label_is_scored_against_two_classes(cli, adapter, tagged, tmp_path,
     assert scored["confusion"] == [[pairs.count((a, b)) for b in (0, 1)] for a in (0, 1)]
     audited = json.loads(cli("audit", adapter, table, "--positive", "hate", "--json").out)
     assert audited["everything"]["overall"]["macro_f1"] == pytest.approx(scored["score"])
-    assert "--positive" in cli("evaluate", adapter, table).err
+    # Without --positive, a file that does not name the label is scored against any.
+    assert list(report(cli, adapter, table)["classes"])[1] == (
+        "harmful" if column == "etichetta" else "hate"
+    )

@@ -97,7 +97,10 @@ def test_a_merge_loads_without_the_package(adapter, cli, tmp_path):
 def test_a_merge_replaces_only_a_merge_and_only_when_asked(adapter, cli, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "config.json").write_text("mine")
-    assert "not a merge" in cli("merge", adapter, "--output", tmp_path / "mine", "--overwrite").err
+    assert (
+        "not a merged model"
+        in cli("merge", adapter, "--output", tmp_path / "mine", "--overwrite").err
+    )
     command = ["merge", adapter, "--output", tmp_path / "merged"]
     assert cli(*command).status == 0 and "--overwrite" in cli(*command).err
     (tmp_path / "merged" / "notes.txt").write_text("mine")

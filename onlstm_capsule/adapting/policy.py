@@ -1,0 +1,107 @@
+"""A model's labels after it has learnt a site's decisions: some fitted again, and some added."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+
+from modeling_onlstm_capsule.scores import Scorer
+from onlstm_capsule.adapting.decisions import Decisions
+from onlstm_capsule.adapting.features import Features
+from onlstm_capsule.adapting.regression import KNOWN_LABEL, NEW_LABEL, Line, fit_line
+from onlstm_capsule.corpora.examples import repeat_group
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.inference.classifier import Classifier
+
+FOLDS = 5
+FEWEST_OF_EACH_KIND = 3
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A line for each label: the model's own first, and then the new ones."""
+
+    labels: list[str]
+    lines: list[Line]
+    scorer: Scorer
+
+    def scores(self, features: Features) -> NDArray:
+        by_text = zip(*(line.logits(features) for line in self.lines), strict=True)
+        return np.array([self.scorer.scores(np.stack(own, axis=1)) for own in by_text])
+
+
+def learnable(decisions: Decisions) -> tuple[Decisions, dict[str, str]]:
+    """Without the labels that have too few rows of a kind, and for each of those, why."""
+    yes, no = ((decisions.table == flag).sum(axis=0) for flag in (1, 0))
+    enough = np.minimum(yes, no) >= FEWEST_OF_EACH_KIND
+    reasons = {
+        label: f"{label} has {yes[i]} rows with it and {no[i]} without, "
+        f"and needs {FEWEST_OF_EACH_KIND} of each."
+        for i, label in enumerate(decisions.labels)
+        if not enough[i]
+    }
+    if not enough.any():
+        raise InputError(" ".join(reasons.values()))
+    labels = [label for label in decisions.labels if label not in reasons]
+    return Decisions(decisions.rows, labels, decisions.table[:, enough]), reasons
+
+
+def fit_policy(
+    classifier: Classifier, features: Features, labels: list[str], table: NDArray
+) -> Policy:
+    """Where classes exclude each other, each is fitted against the neutral one.
+
+    That is consistent with the softmax over all of them (Begg and Gray, 1984).
+    """
+    own = np.eye(len(classifier.labels))
+    nothing = np.zeros(features.hidden[0].shape[1])
+    neutral = None if classifier.task.multi_label else classifier.scorer.neutral_label_id
+    baseline = np.zeros(len(own)) if neutral is None else own[neutral]
+    lines = {
+        label: Line(nothing, own[i] - baseline, 0.0) for i, label in enumerate(classifier.labels)
+    }
+    for label, truth in zip(labels, table.T, strict=True):
+        usable = (truth == 1) | ((truth == 0) & (neutral is None or ~(table == 1).any(axis=1)))
+        if neutral is not None and label == classifier.labels[neutral]:
+            raise InputError(f"{label} is the model's neutral label, and cannot be a harmful one.")
+        start = lines[label].scores if label in lines else np.zeros(len(own))
+        prior = KNOWN_LABEL if label in lines else NEW_LABEL
+        rows = np.flatnonzero(usable)
+        unchanged = Line(nothing, start, 0.0)
+        lines[label] = (
+            fit_line(features.only(rows), truth[rows], start, prior) if len(rows) else unchanged
+        )
+    scorer = replace(classifier.scorer, calibration_temperature=1.0, thresholds=())
+    return Policy(list(lines), list(lines.values()), scorer)
+
+
+def out_of_fold_scores(classifier: Classifier, features: Features, decisions: Decisions) -> NDArray:
+    """Each row's score for each of the decided labels, from a fit that saw no repeat of it."""
+    scores = np.empty_like(decisions.table)
+    for learnt, held in _folds(decisions):
+        policy = fit_policy(
+            classifier, features.only(learnt), decisions.labels, decisions.table[learnt]
+        )
+        columns = [policy.labels.index(label) for label in decisions.labels]
+        scores[held] = policy.scores(features.only(held))[:, columns]
+    return scores
+
+
+def _folds(decisions: Decisions) -> Iterator[tuple[NDArray, NDArray]]:
+    groups = [repeat_group(row.text) for row in decisions.rows]
+    if len(set(groups)) < FOLDS:
+        raise InputError(
+            f"Checking a fit needs {FOLDS} different texts, and there are {len(set(groups))}."
+        )
+    # Without strata, a fold with more of a label would be scored by a fit that saw less of it.
+    strata = np.nan_to_num(decisions.table) @ np.arange(1, len(decisions.labels) + 1)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        splitter = (
+            StratifiedGroupKFold if np.bincount(strata.astype(int)).max() >= FOLDS else GroupKFold
+        )
+        return iter(
+            list(splitter(FOLDS, shuffle=True, random_state=0).split(groups, strata, groups))
+        )

@@ -1,0 +1,80 @@
+"""Logistic regression on a frozen model's features and scores, drawn towards what it said before.
+
+With few rows the prior wins and the model hardly changes. With many, the rows do.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from onlstm_capsule.adapting.features import Features
+
+# A long text's deciding window depends on the fit, and the fit on that window.
+_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Prior:
+    """How far a logit may move, as a standard deviation, through each part of the regression."""
+
+    hidden: float
+    scores: float = 0.5
+    bias: float = 3.0
+
+
+KNOWN_LABEL, NEW_LABEL = Prior(hidden=2.0), Prior(hidden=4.0)
+
+
+@dataclass(frozen=True)
+class Line:
+    """One label's logit, from a window's features."""
+
+    hidden: NDArray
+    scores: NDArray
+    bias: float
+
+    def logits(self, features: Features) -> list[NDArray]:
+        pairs = zip(features.hidden, features.logits, strict=True)
+        return [hidden @ self.hidden + logits @ self.scores + self.bias for hidden, logits in pairs]
+
+
+def fit_line(features: Features, truth: NDArray, start: NDArray, prior: Prior) -> Line:
+    """`start` weighs the model's logits into its own answer for this label, and is 0 for a new one."""
+    line = Line(np.zeros(features.hidden[0].shape[1]), start, 0.0)
+    # For a new label, the first guess is the window with the highest logit.
+    by_window = line.logits(features) if start.any() else [z.max(axis=1) for z in features.logits]
+    for _ in range(_ROUNDS if max(map(len, by_window)) > 1 else 1):
+        deciding = [int(own.argmax()) for own in by_window]
+        hidden, logits = (
+            np.array([own[window] for own, window in zip(part, deciding, strict=True)])
+            for part in (features.hidden, features.logits)
+        )
+        line = _fit(hidden, logits, truth, start, prior)
+        by_window = line.logits(features)
+    return line
+
+
+def _fit(hidden: NDArray, logits: NDArray, truth: NDArray, start: NDArray, prior: Prior) -> Line:
+    inputs = np.hstack([hidden, logits])
+    mean, width = inputs.mean(axis=0), hidden.shape[1]
+    spread = inputs.std(axis=0)
+    # A feature that hardly varies in these rows is not blown up.
+    spread[:width] += spread[:width].sum() / max(width, 1) / 2
+    scale = np.r_[
+        np.full(width, prior.hidden / max(width, 1) ** 0.5), np.full(len(start), prior.scores)
+    ]
+    scale /= np.maximum(spread, 1e-6)
+    design = np.c_[(inputs - mean) * scale, np.full(len(truth), prior.bias)]
+    offset, sign = logits @ start, 2 * truth - 1
+
+    def loss(weights: NDArray) -> tuple[float, NDArray]:
+        margins = sign * (design @ weights + offset)
+        gradient = weights - design.T @ (sign * expit(-margins))
+        return weights @ weights / 2 - log_expit(margins).sum(), gradient
+
+    fitted = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
+    weights = fitted[:-1] * scale
+    return Line(weights[:width], start + weights[width:], fitted[-1] * prior.bias - weights @ mean)

@@ -1,0 +1,116 @@
+"""The sheets that `review` writes."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import compress, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from onlstm_capsule.adapting import choosing
+from onlstm_capsule.adapting.decisions import Reading, read_decisions
+from onlstm_capsule.adapting.features import extract
+from onlstm_capsule.adapting.policy import learnable, out_of_fold_scores
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import replacing_path
+from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.runs.export_folder import is_export
+from onlstm_capsule.runs.trained_texts import digests, read_digests
+from onlstm_capsule.tables.columns import (
+    DECIDED_AT,
+    REVIEW_ORDER,
+    ReadOptions,
+    column_key,
+    usual_columns,
+)
+from onlstm_capsule.tables.reader import open_table
+from onlstm_capsule.tables.rows import Row, as_text
+from onlstm_capsule.tables.writers import WRITERS, Column
+
+logger = logging.getLogger(__name__)
+
+MAX_POOL_ROWS = 200_000
+
+Record = dict[str, Any]
+
+
+def next_rows(
+    model: str, file: str, count: int, options: ReadOptions, neutral: str | None = None
+) -> list[Record]:
+    """The model's own answer is left out, so that it cannot sway the moderator."""
+    with open_table(file, options) as table:
+        rows = list(islice(table, MAX_POOL_ROWS + 1))
+    if len(rows) > MAX_POOL_ROWS:
+        raise InputError(f"{file} has over {MAX_POOL_ROWS:,} rows. Give a sample of it.")
+    if (learnt := read_digests(model)) is not None:
+        is_new = ~np.isin(digests(row.text for row in rows), learnt)
+        logger.info("%d rows are left out, since the model has learnt them.", (~is_new).sum())
+        rows = list(compress(rows, is_new))
+    classifier = Classifier.load(model, neutral_label=neutral)
+    texts = [row.text for row in rows]
+    margins = choosing.margins(classifier, classifier.probabilities(texts, progress=True))
+    if not (chosen := choosing.choose_next(texts, margins, count)):
+        raise InputError(f"{file} holds no text to review.")
+    if len(chosen) < count:
+        logger.warning("Only %d rows are new and unlike each other.", len(chosen))
+    return [
+        {"id": row.id, "text": row.text, "label": None, **_context(row), REVIEW_ORDER: order}
+        for order, row in enumerate((rows[index] for index in chosen), start=1)
+    ]
+
+
+def _context(row: Row) -> Record:
+    """Its other columns. One that could pass for the id, the text or the label is renamed."""
+
+    def has_role(key: str) -> bool:
+        return key.startswith("input_label") or any(
+            usual_columns([key], role) for role in ("id", "text", "label", "split")
+        )
+
+    return {
+        f"earlier_{name}" if has_role(key) else name: cell
+        for name, cell in row.cells.items()
+        if not (key := column_key(name)).startswith(("score_", "scores", REVIEW_ORDER, DECIDED_AT))
+        and not (key == "id" and as_text(cell) == str(row.id))
+        and cell != row.text
+    }
+
+
+def doubtful_rows(model: str, file: str, count: int, reading: Reading) -> list[Record]:
+    if is_export(model):
+        classifier = Classifier.load(model, neutral_label=reading.neutral)
+    else:
+        from onlstm_capsule.inference.torch_classifier import TorchClassifier
+
+        # Not the cached export of a ready model, which does not show its features.
+        classifier = TorchClassifier.from_pretrained(model).with_neutral_if_listed(reading.neutral)
+    decisions, left_out = learnable(read_decisions([file], classifier.target(), reading))
+    for reason in left_out.values():
+        logger.warning("%s It is not checked.", reason)
+    features = extract(classifier, [row.text for row in decisions.rows])
+    scores = out_of_fold_scores(classifier, features, decisions)
+    found = choosing.choose_doubtful(decisions.table, scores, count)
+    return [
+        {
+            "id": (row := decisions.rows[index]).id,
+            **{name: cell for name, cell in row.cells.items() if column_key(name) != "id"},
+            "suggestion": f"{'not ' * int(decisions.table[index, label])}{decisions.labels[label]}",
+            "doubt": round(doubt, 4),
+            REVIEW_ORDER: order,
+        }
+        for order, (index, label, doubt) in enumerate(found, start=1)
+    ]
+
+
+def write_sheet(records: Sequence[Mapping[str, Any]], output: Path) -> None:
+    columns: dict[str, Column] = defaultdict(Column)
+    for name, cell in (pair for record in records for pair in record.items()):
+        columns[name].add(cell)
+    with (
+        replacing_path(output) as partial,
+        partial.open("wb") as stream,
+        WRITERS[output.suffix.casefold()](stream, columns, True) as write,
+    ):
+        write(records)

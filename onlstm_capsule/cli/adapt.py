@@ -1,0 +1,65 @@
+"""`onlstm-capsule adapt`."""
+
+import json
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from onlstm_capsule.cli import options, terminal
+from onlstm_capsule.tables.columns import ReadOptions
+from onlstm_capsule.tables.mapping import parse_mapping
+
+if TYPE_CHECKING:
+    from onlstm_capsule.adapting.adapt import LabelResult
+
+logger = logging.getLogger(__name__)
+
+
+def adapt(
+    model: Annotated[str, typer.Argument(help="moderation, a model's folder or a Hub id.")],
+    files: Annotated[list[str], typer.Argument(help="Labelled tables, or the server's feedback.")],
+    output: Annotated[Path, typer.Option(help="The folder for the adapted model.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the adapted model that the folder holds.")
+    ] = False,
+    as_json: options.AsJson = False,
+    positive: options.ClassName = None,
+    mapping: options.Mapping = None,
+    neutral_label: options.NeutralLabel = None,
+    text_column: options.TextColumn = None,
+    label_columns: options.LabelColumns = None,
+    id_column: options.IdColumn = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Learn your labels on a frozen model, and say whether the result beats it."""
+    columns = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
+    renamed = parse_mapping(mapping or ())
+
+    from onlstm_capsule.adapting.adapt import adapt as adapt_model
+    from onlstm_capsule.adapting.decisions import Reading
+
+    reading = Reading(columns, neutral_label, positive, renamed)
+    results = adapt_model(model, files, output, reading, overwrite)
+    if as_json:
+        print(json.dumps({label: asdict(result) for label, result in results.items()}, indent=2))
+    else:
+        for label, result in results.items():
+            _print_result(terminal.printable(label), result)
+    logger.info("Saved in %s", output)
+
+
+def _print_result(label: str, result: "LabelResult") -> None:
+    kind = "a new label, set against the starting model's flag" if result.is_new else "fitted again"
+    print(f"{label}: {kind}. {result.positives:,} of {result.rows:,} rows have it.")
+    terminal.show(terminal.contrast_table(result.contrast, "cross-validated", "adapted", "start"))
+    low, high = (result.contrast.auc or result.contrast.macro_f1).interval
+    if low > 0 or high < 0:
+        verdict = "beats" if low > 0 else "is worse than"
+        print(f"By AUC on {label}, the adapted model {verdict} the one that it started from.")
+    else:
+        print(f"By AUC on {label}, it is not shown to beat the one that it started from.")
+    print(f"Threshold: {result.threshold}")

@@ -1,0 +1,104 @@
+"""An evaluation, as `evaluate` prints it."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from onlstm_capsule.cli import terminal
+
+if TYPE_CHECKING:
+    from onlstm_capsule.evaluating.against import Against
+    from onlstm_capsule.evaluating.evaluation import Evaluation, Scored
+    from onlstm_capsule.scoring.report import Report
+    from onlstm_capsule.scoring.thresholds import OperatingPoint
+
+logger = logging.getLogger(__name__)
+
+DISAGREEMENTS_SHOWN = 10
+
+
+def show(result: "Evaluation", point: "OperatingPoint | None") -> None:
+    from onlstm_capsule.scoring.report import confusion_headings
+
+    print(terminal.printable(f"Model: {result.model}@{result.digest}"))
+    if scored := result.scored:
+        _print_tables(scored.report, confusion_headings(scored.matched.target.task))
+        _print_notes(scored)
+        if point:
+            flagging = scored.matched.flagging
+            is_narrowed = len(flagging.indices) < len(flagging.task.labels) - (
+                not flagging.task.multi_label
+            )
+            _print_threshold(point, flagging.name, is_narrowed)
+    if result.against:
+        _print_against(result.against)
+
+
+def _print_notes(scored: "Scored") -> None:
+    several = scored.by_label if len(scored.by_label) > 1 else {}
+    for name, own in {"": scored.ranking, **{f" for {k}": v for k, v in several.items()}}.items():
+        if own.auc is not None:
+            figures = f"{own.auc:.4f}, and average precision {own.average_precision:.4f}"
+            print(terminal.printable(f"AUC{name}: {figures}"))
+    labelled, overlap = scored.matched.labelled, scored.overlap
+    if labelled.unlabelled:
+        print(f"Not labelled, and not scored: {labelled.unlabelled:,} of the rows")
+    if labelled.has_shares:
+        print("The labels are raters' shares: 0.5 or more is positive")
+    if overlap and overlap.rows:
+        score = overlap.score_without
+        rest = "No other rows are left" if score is None else f"Macro-F1 without them: {score:.4f}"
+        print(f"Overlap: the model was trained on {overlap.rows:,} of these rows. {rest}")
+
+
+def _print_against(against: "Against") -> None:
+    print(terminal.printable(f"\nAgainst {against.other}"))
+    if against.unscored:
+        print(f"Left out, since the other has no score for them: {against.unscored:,} rows")
+    if against.contrast:
+        terminal.show(terminal.contrast_table(against.contrast, "", "this model", "the other"))
+    print(
+        f"Of {against.rows:,} rows, this model flags {against.flagged:,}, "
+        f"and the other {against.other_flagged:,}"
+    )
+    print(f"Threshold that holds back as many: {against.matching_threshold}")
+    print(f"They disagree on {len(against.disagreements):,} rows, which --json lists")
+    widest = terminal.table("id", "harmful", "this model", "the other", "text")
+    for own in against.disagreements[:DISAGREEMENTS_SHOWN]:
+        harmful = "" if own.is_harmful is None else "yes" if own.is_harmful else "no"
+        widest.add_row(
+            str(own.id), harmful, f"{own.score:.3f}", f"{own.other_score:.3f}", own.text[:80]
+        )
+    if widest.row_count:
+        terminal.show(widest)
+
+
+def _print_tables(report: "Report", confusion_headings: tuple[str, ...]) -> None:
+    classes = terminal.table("class", "precision", "recall", "F1", "rows")
+    confusion = terminal.table(*confusion_headings)
+    for (label, scores), counts in zip(report.classes.items(), report.confusion, strict=True):
+        shares = (f"{share:.4f}" for share in (scores.precision, scores.recall, scores.f1))
+        classes.add_row(label, *shares, str(scores.support))
+        confusion.add_row(label, *map(str, counts))
+    terminal.show(classes, confusion)
+    if len(report.macro_f1) > 1:
+        for column, score in report.macro_f1.items():
+            print(f"Macro-F1 for {column}: {score:.4f}")
+    low, high = report.interval
+    name = "Mean macro-F1" if len(report.macro_f1) > 1 else "Macro-F1"
+    print(
+        f"{name}: {report.score:.4f} "
+        f"(95% bootstrap interval {low:.4f} to {high:.4f}, {report.rows:,} rows)"
+    )
+    print(f"Expected calibration error: {report.calibration_error:.4f}")
+
+
+def _print_threshold(point: "OperatingPoint", target: str, is_narrowed: bool) -> None:
+    print(f"Threshold: {point.threshold} flags {point.flagged:,} rows as {target}")
+    for name, share, interval in (
+        ("Precision", point.precision, point.precision_interval),
+        ("Recall", point.recall, point.recall_interval),
+    ):
+        if interval:
+            print(f"{name}: {share:.4f} (95% interval {interval[0]:.4f} to {interval[1]:.4f})")
+    same_label = f" --positive {target}" if is_narrowed else ""
+    logger.info("Apply it with predict --threshold %s%s.", point.threshold, same_label)

@@ -1,0 +1,80 @@
+"""The moderators' decisions, appended to a table that `adapt` reads."""
+
+import csv
+import io
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.tables.cells import csv_cell, to_json
+from onlstm_capsule.tables.columns import DECIDED_AT, FEEDBACK_COLUMNS
+from onlstm_capsule.tables.labels import NOT_LABELLED
+
+
+class Feedback:
+    """The file is opened for each decision, so it may be moved away while the server runs."""
+
+    def __init__(self, path: Path) -> None:
+        if path.suffix.casefold() not in (".csv", ".jsonl"):
+            raise InputError(f"--feedback must end in .csv or .jsonl, got {path}.")
+        self.path, self.is_csv, self.lock = path, path.suffix.casefold() == ".csv", threading.Lock()
+        with self._open() as stream:
+            first = stream.readline(10_000_000)
+        if first and DECIDED_AT.encode() not in first:
+            raise InputError(f"{path} holds something else than feedback. Choose another file.")
+
+    def append(
+        self, row: Mapping[str, Any], decided: Mapping[str, float], labels: Sequence[str]
+    ) -> None:
+        """Returns once it is on disk. Of the `labels`, those not `decided` are marked as such."""
+        record = {name: row.get(name) for name in FEEDBACK_COLUMNS}
+        record[DECIDED_AT] = datetime.now(UTC).isoformat(timespec="seconds")
+        record |= dict.fromkeys(labels, int(NOT_LABELLED)) | dict(decided)
+        with self.lock, self._open() as stream:
+            first, size = stream.readline(10_000_000), stream.seek(0, os.SEEK_END)
+            line = (
+                self._csv_lines(record, decided, first) if self.is_csv else f"{to_json(record)}\n"
+            )
+            if size and os.pread(stream.fileno(), 1, size - 1) != b"\n":
+                line = f"\n{line}"
+            try:
+                if stream.write(content := line.encode()) != len(content):
+                    raise OSError(0, "The disk is full")
+                os.fsync(stream.fileno())
+            except OSError:
+                # Half a row would spoil the next one too.
+                stream.truncate(size)
+                raise
+
+    def _open(self) -> io.FileIO:
+        def privately(path: str, flags: int) -> int:
+            return os.open(path, flags, 0o600)
+
+        stream = io.FileIO(self.path, "a+", opener=privately)
+        stream.seek(0)
+        return stream
+
+    def _csv_lines(
+        self, record: Mapping[str, Any], decided: Mapping[str, float], first: bytes
+    ) -> str:
+        text, header = io.StringIO(), first.decode("utf-8-sig")
+        # A spreadsheet may have saved the file again, with semicolons.
+        separator = max(",;", key=header.count)
+        writer = csv.writer(text, delimiter=separator)
+        if not first:
+            text.write("\ufeff")
+            writer.writerow(map(csv_cell, record))
+        names = (
+            next(csv.reader([header], delimiter=separator))
+            if first
+            else list(map(csv_cell, record))
+        )
+        cells = {csv_cell(name): cell for name, cell in record.items()}
+        if missing := [name for name in decided if csv_cell(name) not in names]:
+            raise InputError(f"The feedback file has no column for {missing[0]}. Start a new one.")
+        writer.writerow(csv_cell(cells.get(name, NOT_LABELLED)) for name in names)
+        return text.getvalue()

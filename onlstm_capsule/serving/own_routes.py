@@ -1,0 +1,88 @@
+"""The Hub's format, explanations, health, metrics and the page."""
+
+import asyncio
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from onlstm_capsule.inference.explanation import Occlusion
+from onlstm_capsule.serving import messages, paths
+from onlstm_capsule.serving.recorder import Model
+
+_FOLDER = Path(__file__).parent
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'"
+)
+
+scoring, status = APIRouter(), APIRouter()
+
+
+@scoring.post("/")
+async def classify(
+    body: messages.ClassifyRequest, request: Request, model: Model
+) -> list[list[messages.LabelScore]]:
+    """Score one text or several. Each gets a list of its labels, best first."""
+    texts = [body.inputs] if isinstance(body.inputs, str) else body.inputs
+    parameters, classifier = body.parameters or messages.Parameters(), model.classifier
+    answers = []
+    for logits in await model.logits(texts, request.is_disconnected):
+        scores = classifier.scorer.scores(logits, parameters.function_to_apply)
+        best = messages.ranked(classifier.labels, scores)
+        if parameters.top_k == 1 and parameters.function_to_apply is None:
+            given = classifier.prediction(scores).label
+            best.sort(key=lambda item: item.label != given)
+        answers.append(best[: parameters.top_k])
+    return answers
+
+
+@scoring.post("/explain")
+async def explain(
+    body: messages.ExplainRequest, request: Request, model: Model
+) -> messages.Explanation:
+    """Score one text, and mark the words that drove the score."""
+    classifier = model.classifier
+    (logits,) = await model.logits([body.inputs], request.is_disconnected)
+    scores = classifier.scorer.scores(logits)
+    prediction, words = classifier.prediction(scores), []
+    for label in classifier.scorer.decide(scores)[:1]:
+        occlusion = await asyncio.to_thread(Occlusion, classifier, body.inputs, logits, label)
+        without_words = await model.batcher.submit(occlusion.texts, request.is_disconnected)
+        words = occlusion.marked_words(without_words)
+    return messages.Explanation(
+        label=prediction.label,
+        labels=list(prediction.labels),
+        scores=prediction.scores,
+        thresholds=classifier.thresholds,
+        explanation=words,
+        model=model.name,
+        digest=model.digest,
+    )
+
+
+@status.head("/health", include_in_schema=False)
+@status.get("/health")
+async def health(model: Model) -> messages.Health:
+    return messages.Health(
+        model=model.name,
+        digest=model.digest,
+        labels=list(model.classifier.labels),
+        waiting_texts=model.batcher.waiting_texts,
+    )
+
+
+@status.get(paths.METRICS)
+async def metrics(model: Model) -> Response:
+    """In Prometheus' text format."""
+    return Response(generate_latest(model.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+@status.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+async def page() -> FileResponse:
+    return FileResponse(_FOLDER / "page.html", headers={"Content-Security-Policy": _PAGE_POLICY})
+
+
+@status.api_route("/page.js", methods=["GET", "HEAD"], include_in_schema=False)
+async def script() -> FileResponse:
+    return FileResponse(_FOLDER / "page.js", media_type="text/javascript")

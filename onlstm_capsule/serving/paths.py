@@ -1,0 +1,10 @@
+"""Where each service's format is answered."""
+
+PERSPECTIVE_VERSION = "v1alpha1"
+ANALYZE, SUGGEST_SCORE = "/comments:analyze", "/comments:suggestscore"
+DISCOVERY = "/$discovery/rest"
+OPENAI, TEI, CORAL, METRICS = "/v1/moderations", "/predict", "/coral", "/metrics"
+
+
+def is_perspective(path: str) -> bool:
+    return path.removeprefix(f"/{PERSPECTIVE_VERSION}") in (ANALYZE, SUGGEST_SCORE, DISCOVERY)

@@ -1,0 +1,190 @@
+"""Perspective's format, which Coral and Discourse speak."""
+
+import asyncio
+import logging
+import re
+from itertools import accumulate
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, HTTPException, Request
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.limits import check_text
+from onlstm_capsule.serving import paths
+from onlstm_capsule.serving.attributes import IDENTITY_ATTACK, TOXICITY
+from onlstm_capsule.serving.feedback import Feedback
+from onlstm_capsule.serving.messages import MAX_REQUEST_TEXTS, few
+from onlstm_capsule.serving.recorder import Model
+from onlstm_capsule.serving.service import Served
+
+logger = logging.getLogger(__name__)
+
+# It ends at a line break, or at closing punctuation before a space.
+_SENTENCE = re.compile(r"\S.*?(?:[.!?…][\"”»')]{0,3}(?=\s)|(?=\n)|\Z)\s*")
+_FEEDBACK_LABELS = {TOXICITY: "toxicity", IDENTITY_ATTACK: "hate"}
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Short = Annotated[str, Field(max_length=1000)]
+
+
+class _Message(BaseModel):
+    """Google takes a field's name in either style."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+
+class Comment(_Message):
+    text: str
+
+
+class AttributeParameters(_Message):
+    score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] | None = None
+    score_threshold: Share | None = None
+
+
+class AnalyzeRequest(_Message):
+    """`languages` is only echoed, since Italian sites often send another."""
+
+    comment: Comment
+    requested_attributes: Annotated[dict[str, AttributeParameters | None], few, Field(min_length=1)]
+    languages: Annotated[list[Short] | Short | None, few] = None
+    span_annotations: bool = False
+    drop_unsupported_attributes: bool = False
+    client_token: Short | None = None
+
+
+class Score(_Message):
+    value: Share
+
+
+class AttributeScore(_Message):
+    summary_score: Score
+
+
+class SuggestRequest(_Message):
+    comment: Comment
+    attribute_scores: Annotated[dict[str, AttributeScore], few, Field(min_length=1)]
+    client_token: Short | None = None
+    community_id: Short | None = None
+    do_not_store: bool = False
+
+
+def perspective_routes(feedback: Feedback | None) -> APIRouter:
+    router = APIRouter(tags=["Perspective"])
+
+    @router.post(paths.ANALYZE)
+    @router.post(f"/{paths.PERSPECTIVE_VERSION}{paths.ANALYZE}")
+    async def analyze(body: AnalyzeRequest, request: Request, model: Model) -> dict[str, Any]:
+        """Score a comment for the attributes that are asked for."""
+        asked, text = body.requested_attributes, body.comment.text
+        if not body.drop_unsupported_attributes:
+            _check_attributes(list(asked), model)
+        (scores,) = await model.scores([text], request.is_disconnected)
+        parts = sentences(text) if body.span_annotations else []
+        logits = await model.batcher.submit([part for part, _, _ in parts], request.is_disconnected)
+        by_part = [model.classifier.scorer.scores(own) for own in logits]
+        answers: dict[str, Any] = {}
+        for name in filter(model.attributes.__contains__, asked):
+            score_of = model.attributes[name].flag_scores
+            least = (asked[name] or AttributeParameters()).score_threshold or 0
+            if score_of(scores) < least:
+                continue
+            answers[name] = {"summaryScore": _probability(score_of(scores))}
+            if body.span_annotations:
+                answers[name]["spanScores"] = [
+                    {"begin": begin, "end": end, "score": _probability(score_of(own))}
+                    for (_, begin, end), own in zip(parts, by_part, strict=True)
+                    if score_of(own) >= least
+                ]
+        languages = [body.languages] if isinstance(body.languages, str) else body.languages
+        return {"attributeScores": answers, "languages": languages or ["it"], **_echo(body)}
+
+    @router.post(paths.SUGGEST_SCORE)
+    @router.post(f"/{paths.PERSPECTIVE_VERSION}{paths.SUGGEST_SCORE}")
+    async def suggest_score(body: SuggestRequest, model: Model) -> dict[str, Any]:
+        """Record a moderator's decision, if the server keeps feedback."""
+        _check_attributes(list(body.attribute_scores), model)
+        row = {"id": body.client_token, "text": body.comment.text, "community": body.community_id}
+        for name, text in row.items():
+            check_text(text or "", f"The comment's {name}")
+        if feedback and not body.do_not_store and body.comment.text.strip():
+            labels = {name: _feedback_label(name, model) for name in _names(model)}
+            decided = {labels[k]: v.summary_score.value for k, v in body.attribute_scores.items()}
+            try:
+                await asyncio.to_thread(feedback.append, row, decided, list(labels.values()))
+            except OSError as error:
+                logger.error("Cannot write to %s: %s", feedback.path, error.strerror)
+                raise HTTPException(500, "The decision could not be stored.") from error
+        return _echo(body)
+
+    @router.get(paths.DISCOVERY, include_in_schema=False)
+    async def discovery(request: Request) -> dict[str, Any]:
+        return _discovery_document(str(request.base_url))
+
+    return router
+
+
+def sentences(text: str) -> list[tuple[str, int, int]]:
+    """Each with its bounds in UTF-16 code units, as Perspective counts. Too many are grouped."""
+    starts = [match.start() for match in _SENTENCE.finditer(text)]
+    starts = [0, *starts[:: -(-len(starts) // MAX_REQUEST_TEXTS) or 1][1:]]
+    parts = [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    ends = list(accumulate(len(part.encode("utf-16-le")) // 2 for part in parts))
+    return list(zip(parts, [0, *ends], ends, strict=False))
+
+
+def _names(model: Served) -> list[str]:
+    return [name for name in model.attributes if not name.islower()]
+
+
+def _check_attributes(names: list[str], model: Served) -> None:
+    if unknown := [name for name in names if name not in _names(model)]:
+        raise InputError(
+            f"Unknown requested attribute: {unknown[0][:40]!a}. This server scores "
+            f"{', '.join(_names(model))}, and --attribute NAME=LABEL adds others."
+        )
+
+
+def _feedback_label(name: str, model: Served) -> str:
+    """The label that a decision teaches: the attribute's one label, or else one of its name."""
+    target = model.attributes[name]
+    return target.name if len(target.indices) == 1 else _FEEDBACK_LABELS.get(name, name.lower())
+
+
+def _probability(score: Any) -> dict[str, Any]:
+    return {"value": min(float(score), 1.0), "type": "PROBABILITY"}
+
+
+def _echo(body: AnalyzeRequest | SuggestRequest) -> dict[str, str]:
+    return {"clientToken": body.client_token} if body.client_token else {}
+
+
+def _discovery_document(root: str) -> dict[str, Any]:
+    """What Google's clients build their methods from."""
+    methods = {
+        name: {
+            "id": f"commentanalyzer.comments.{name}",
+            "path": f"{paths.PERSPECTIVE_VERSION}{path}",
+            "httpMethod": "POST",
+            "parameters": {},
+            "request": {"$ref": "Message"},
+            "response": {"$ref": "Message"},
+        }
+        for name, path in (("analyze", paths.ANALYZE), ("suggestscore", paths.SUGGEST_SCORE))
+    }
+    return {
+        "kind": "discovery#restDescription",
+        "discoveryVersion": "v1",
+        "id": f"commentanalyzer:{paths.PERSPECTIVE_VERSION}",
+        "name": "commentanalyzer",
+        "version": paths.PERSPECTIVE_VERSION,
+        "protocol": "rest",
+        "rootUrl": root,
+        "baseUrl": root,
+        "servicePath": "",
+        "parameters": {"key": {"type": "string", "location": "query"}},
+        "schemas": {"Message": {"id": "Message", "type": "object", "properties": {}}},
+        "resources": {"comments": {"methods": methods}},
+    }

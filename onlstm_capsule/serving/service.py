@@ -1,0 +1,109 @@
+"""The model behind the routes, which can be replaced while requests are under way."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from numpy.typing import NDArray
+
+from onlstm_capsule.errors import first_line
+from onlstm_capsule.inference.batches import Window
+from onlstm_capsule.limits import MAX_TEXT_CHARACTERS, check_text
+from onlstm_capsule.serving.attributes import resolve_attributes
+from onlstm_capsule.serving.batcher import Batcher
+from onlstm_capsule.serving.failures import ScoringFailed
+from onlstm_capsule.serving.feedback import Feedback
+from onlstm_capsule.serving.messages import too_large
+from onlstm_capsule.serving.metrics import Metrics
+
+if TYPE_CHECKING:
+    from onlstm_capsule.inference.classifier import Classifier
+
+logger = logging.getLogger(__name__)
+
+HasLeft = Callable[[], Awaitable[bool]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`queue_size` is the number of texts that may wait. `load` gives the model anew."""
+
+    name: str = "model"
+    token: str | None = None
+    queue_size: int = 512
+    threshold: float | None = None
+    attributes: dict[str, list[str]] = field(default_factory=dict)
+    feedback: Feedback | None = None
+    coral_secret: str | None = None
+    load: "Callable[[], Classifier] | None" = None
+    on_ready: Callable[[], None] | None = None
+
+
+class Served:
+    """One loaded model. A request holds on to the one that it began with."""
+
+    def __init__(self, classifier: "Classifier", settings: Settings, metrics: Metrics) -> None:
+        if settings.threshold is not None:
+            thresholds = (settings.threshold,) * len(classifier.labels)
+            classifier.scorer = replace(classifier.scorer, thresholds=thresholds)
+        self.classifier, self.metrics = classifier, metrics
+        self.name, self.digest = settings.name, classifier.digest
+        self.attributes = resolve_attributes(classifier, settings.attributes)
+        self.batcher = Batcher(classifier.windows, self._score_windows, settings.queue_size)
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name}@{self.digest}"
+
+    async def logits(self, texts: Sequence[str], has_left: HasLeft) -> list[NDArray]:
+        """Of whole comments, which are checked against the limits and counted in the metrics."""
+        if sum(map(len, texts)) > MAX_TEXT_CHARACTERS:
+            raise too_large()
+        for number, text in enumerate(texts, start=1):
+            check_text(text, f"Input {number}")
+        by_text = await self.batcher.submit(texts, has_left)
+        for windows in by_text:
+            self.metrics.observe(self.classifier.labels, self.classifier.scorer.scores(windows))
+        return by_text
+
+    async def scores(self, texts: Sequence[str], has_left: HasLeft) -> list[NDArray]:
+        return [self.classifier.scorer.scores(own) for own in await self.logits(texts, has_left)]
+
+    def is_flagged(self, scores: NDArray) -> bool:
+        return self.classifier.target().is_flagged(scores)
+
+    def _score_windows(self, windows: list[Window]) -> dict[Window, NDArray]:
+        try:
+            return self.classifier.score_windows(windows)
+        except Exception as error:
+            raise ScoringFailed from error
+
+
+class Service:
+    def __init__(self, classifier: "Classifier", settings: Settings) -> None:
+        self.settings, self.metrics = settings, Metrics(lambda: self.model.batcher.waiting_texts)
+        self._reloading = asyncio.Lock()
+        self._use(Served(classifier, settings, self.metrics))
+
+    async def reload(self) -> None:
+        """The old model answers until the new one is ready, and stays if that fails to load."""
+        if (load := self.settings.load) is None:
+            return
+        async with self._reloading:
+            try:
+                model = await asyncio.to_thread(lambda: Served(load(), self.settings, self.metrics))
+            except Exception as error:  # Whatever it was, the server must go on.
+                self.metrics.failed_reloads.inc()
+                logger.warning("Still serving %s: %s", self.model.full_name, first_line(error))
+                return
+            self._use(model)
+            logger.info("Loaded %s", model.full_name)
+        # A model and its batcher refer to each other, and hold hundreds of megabytes.
+        asyncio.get_running_loop().call_later(60, gc.collect)
+
+    def _use(self, model: Served) -> None:
+        self.model = model
+        self.metrics.model.info({"name": model.name, "digest": model.digest})
