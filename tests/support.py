@@ -204,6 +204,21 @@ def launch_two(*arguments, cwd):
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600)
 
 
+@contextmanager
+def running_server(*arguments, program=(sys.executable, "-m", "onlstm_capsule"), **options):
+    """The process of `serve` on a free port, and its address."""
+    command = [*map(str, (*program, "serve", *arguments)), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as server:
+        try:
+            log = ""
+            while not (line := server.stderr.readline()).startswith("Serving"):
+                assert line, log
+                log += line
+            yield server, line.split()[-1]
+        finally:
+            server.terminate()
+
+
 def fresh_caches(home):
     names = {"HF_HOME": "", "HF_HUB_CACHE": "hub", "HF_MODULES_CACHE": "modules"}
     return {name: str(Path(home, folder)) for name, folder in names.items()}

@@ -27,7 +27,7 @@ UNNAMED_LABEL = "harmful"
 
 @dataclass(frozen=True)
 class Decisions:
-    """`table` is `(rows, labels)`: 1 for yes, 0 for no, and NaN for unknown. All labels are harmful."""
+    """`table` is `(rows, harmful labels)`: 1 for yes, 0 for no, and NaN for unknown."""
 
     rows: list[Row]
     labels: list[str]
@@ -118,7 +118,7 @@ def _models_neutral_label(rows: Sequence[Row], target: Target) -> str | None:
 
 
 def _name_of_only_class(name: str, column: str | None, target: Target, positive: str | None) -> str:
-    """A class that is just called 1 or yes takes its name from the user, its column or the model."""
+    """A class that is called 1 or yes takes its name from the user, its column or the model."""
     if positive or as_flag(name) != 1:
         return positive or name
     harmful = [target.task.labels[index] for index in target.indices]

@@ -12,7 +12,7 @@ from onlstm_capsule.inference.classifier import Classifier
 
 @dataclass(frozen=True)
 class Features:
-    """For each text, `(windows, width)` inputs of the last layer, and `(windows, labels)` logits."""
+    """Per text, `(windows, width)` inputs of the last layer, and `(windows, labels)` logits."""
 
     hidden: list[NDArray]
     logits: list[NDArray]

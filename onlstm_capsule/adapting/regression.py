@@ -42,7 +42,7 @@ class Line:
 
 
 def fit_line(features: Features, truth: NDArray, start: NDArray, prior: Prior) -> Line:
-    """`start` weighs the model's logits into its own answer for this label, and is 0 for a new one."""
+    """`start` weighs the model's logits into its answer for this label. A new label's is 0."""
     line = Line(np.zeros(features.hidden[0].shape[1]), start, 0.0)
     # For a new label, the first guess is the window with the highest logit.
     by_window = line.logits(features) if start.any() else [z.max(axis=1) for z in features.logits]

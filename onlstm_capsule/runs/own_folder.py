@@ -17,7 +17,7 @@ _LAST_FILES = ("config.json", ADAPTER_RECORD)
 
 
 class OwnFolder:
-    """The file `record` marks it as ours, and lists what we wrote. Creating this changes nothing."""
+    """The file `record` marks it as ours, and lists what we wrote. Only `writing` changes it."""
 
     def __init__(
         self, path: Path, record: str, kind: str, source: str | Path, overwrite: bool
@@ -36,7 +36,7 @@ class OwnFolder:
 
     @contextmanager
     def writing(self, facts: Mapping[str, Any]) -> Iterator[Path]:
-        """A folder to fill. Its files take the place of the earlier ones once the block succeeds."""
+        """A folder to fill. Its files replace the earlier ones once the block succeeds."""
         self.path.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.path) as temporary:
             yield (staging := Path(temporary))

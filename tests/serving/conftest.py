@@ -1,6 +1,7 @@
 import threading
 from contextlib import ExitStack
 
+import httpx
 import pytest
 
 from onlstm_capsule.inference.classifier import Classifier
@@ -28,3 +29,15 @@ def serve(classifier):
 
     with ExitStack() as stack:
         yield start
+
+
+@pytest.fixture
+def tagger(adapter):
+    """A multi-label model with the labels of `moderation`."""
+    return Classifier.load(adapter)
+
+
+@pytest.fixture(scope="session")
+def client():
+    with httpx.Client(timeout=60, trust_env=False) as own:
+        yield own

@@ -1,0 +1,95 @@
+"""Metrics, the token's reach, and signals."""
+
+import shutil
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from onlstm_capsule import Classifier
+from tests.support import by_label, running_server
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def metric(client, url, name, **labels):
+    families = text_string_to_metric_families(client.get(f"{url}/metrics").text)
+    samples = (sample for family in families for sample in family.samples)
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
+def test_metrics_count_requests_and_scores_and_hold_no_text(serve, tagger, client):
+    url, texts = serve(tagger), ["oggi sole sole", "oggi casa mare", "pioggia pioggia"]
+    client.post(url, json={"inputs": texts})
+    client.post(url, json={})
+    client.get(f"{url}/segreto")
+    assert metric(client, url, "onlstm_requests_total", route="POST /", status="200") == 1
+    assert metric(client, url, "onlstm_request_latency_seconds_count", route="POST /") == 2
+    for label, scores in zip(tagger.labels, tagger.probabilities(texts).T, strict=True):
+        low = metric(client, url, "onlstm_score_bucket", label=label, le="0.5")
+        assert low == (scores <= 0.5).sum()
+    assert metric(client, url, "onlstm_model_info", digest=tagger.digest) == 1
+    content = client.get(f"{url}/metrics").text
+    assert "onlstm_queue_texts 0.0" in content and "segreto" not in content
+
+
+def test_the_token_guards_every_post_and_the_metrics(serve, client, caplog, capfd):
+    url = serve(token="s3cret")
+    routes = client.get(f"{url}/openapi.json").json()["paths"]
+    posts = [path for path, methods in routes.items() if "post" in methods]
+    assert len(posts) == 8
+    for path in posts:
+        assert client.post(f"{url}{path}?key=s3cre", json={}).status_code == 401
+        assert "s3cret" not in client.post(f"{url}{path}?key=s3cret", json={}).text
+    assert client.get(f"{url}/metrics").status_code == 401
+    assert client.get(f"{url}/metrics", headers={"Authorization": "Bearer s3cret"}).is_success
+    assert "s3cre" not in caplog.text + "".join(capfd.readouterr())
+
+
+def test_sighup_swaps_the_model_and_drops_no_request(exported, tmp_path, client):
+    models = {(own := Classifier.load(folder)).digest: own for folder in exported.values()}
+    (old, new), done = models, Event()
+    shutil.copytree(exported["haspeede2"], folder := tmp_path / "live")
+
+    def ask():
+        answers = []
+        while not done.is_set():
+            answers.append(client.post(url, json={"inputs": "oggi sole"}))
+        return answers
+
+    with running_server(folder) as (server, url), ThreadPoolExecutor() as pool:
+        asking = [pool.submit(ask) for _ in range(3)]
+        try:
+            shutil.rmtree(folder)
+            server.send_signal(signal.SIGHUP)
+            wait_until(lambda: metric(client, url, "onlstm_failed_reloads_total") == 1)
+            assert client.get(f"{url}/health").json()["digest"] == old
+            shutil.copytree(exported["ami"], folder)
+            server.send_signal(signal.SIGHUP)
+            wait_until(lambda: metric(client, url, "onlstm_score_count", label="misogynous") > 0)
+        finally:
+            done.set()
+        answers = [answer for own in asking for answer in own.result()]
+    expected = {digest: own.predict(["oggi sole"])[0].scores for digest, own in models.items()}
+    assert {answer.headers["X-Model-Digest"] for answer in answers} == {old, new}
+    for answer in answers:
+        scores = expected[answer.headers["X-Model-Digest"]]
+        assert by_label(answer.json()[0]) == pytest.approx(scores, abs=1e-4)
+
+
+def test_sigterm_finishes_what_is_in_flight(exported, client):
+    texts = [" ".join(f"{n}x{k}" for k in range(50)) for n in range(250)]
+    with running_server(exported["ami"]) as (server, url), ThreadPoolExecutor() as pool:
+        answer = pool.submit(client.post, url, json={"inputs": texts})
+        wait_until(lambda: client.get(f"{url}/health").json()["waiting_texts"])
+        server.terminate()
+        assert len(answer.result().json()) == len(texts)
+        assert server.wait(60) == 0
