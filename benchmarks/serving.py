@@ -1,6 +1,6 @@
 """Load a real server with concurrent clients, and check every answer against the library's.
 
-python benchmarks/serving.py MODEL FILE_OF_TEXTS
+python benchmarks/serving.py MODEL FILE_OF_TEXTS [--clients N] [--long-share 0.02]
 """
 
 import argparse
@@ -19,19 +19,23 @@ import numpy as np
 import psutil
 
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.serving import paths
 from onlstm_capsule.tables.reader import read_rows
 
 TOLERANCE = 1e-4
 MEMORY_SAMPLES = 6
+JSON = {"Content-Type": "application/json"}
+# A long comment is so many of the file's texts, joined.
+TEXTS_IN_A_LONG_ONE = 30
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`scores` is None if the request was lost or refused."""
+    """`score` is None if the request was lost or refused."""
 
     text: str
     seconds: float
-    scores: dict[str, float] | None
+    score: float | None
 
 
 @contextmanager
@@ -47,19 +51,19 @@ def running_server(model: str) -> Iterator[tuple[int, psutil.Process]]:
 
 def ask_until(deadline: float, port: int, texts: list[str], seed: int) -> list[Answer]:
     generator, answers = random.Random(seed), []
-    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+    with closing(HTTPConnection("127.0.0.1", port, timeout=300)) as connection:
         while (start := time.perf_counter()) < deadline:
-            text, scores = generator.choice(texts), None
+            text, score = generator.choice(texts), None
             try:
-                body = json.dumps({"inputs": text})
-                connection.request("POST", "/", body, {"Content-Type": "application/json"})
+                body = {"comment": {"text": text}, "requestedAttributes": {"TOXICITY": {}}}
+                connection.request("POST", paths.ANALYZE, json.dumps(body), JSON)
                 response = connection.getresponse()
                 content = json.load(response)
                 if response.status == 200:
-                    scores = {item["label"]: item["score"] for item in content[0]}
+                    score = content["attributeScores"]["TOXICITY"]["summaryScore"]["value"]
             except (OSError, HTTPException):
                 connection.close()
-            answers.append(Answer(text, time.perf_counter() - start, scores))
+            answers.append(Answer(text, time.perf_counter() - start, score))
     return answers
 
 
@@ -69,9 +73,13 @@ def main() -> None:
     parser.add_argument("file")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--long-share", type=float, default=0.02)
     arguments = parser.parse_args()
 
     texts = [row.text for row in read_rows(arguments.file)]
+    generator, count = random.Random(0), round(arguments.long_share * len(texts))
+    long = {" ".join(generator.choices(texts, k=TEXTS_IN_A_LONG_ONE)) for _ in range(count)}
+    texts = texts[count:] + sorted(long)
     with (
         running_server(arguments.model) as (port, server),
         ThreadPoolExecutor(arguments.clients) as pool,
@@ -91,20 +99,19 @@ def main() -> None:
         elapsed = time.perf_counter() - start
 
     asked = list({answer.text for answer in answers})
-    expected = dict(zip(asked, Classifier.load(arguments.model).predict(asked), strict=True))
-    gaps = [
-        max(
-            abs(answer.scores[label] - score)
-            for label, score in expected[answer.text].scores.items()
-        )
-        for answer in answers
-        if answer.scores
-    ]
+    classifier = Classifier.load(arguments.model)
+    flag_scores = classifier.target().flag_scores(classifier.probabilities(asked))
+    expected = dict(zip(asked, flag_scores, strict=True))
+    gaps = [abs(own.score - expected[own.text]) for own in answers if own.score is not None]
     lost, wrong = len(answers) - len(gaps), sum(gap > TOLERANCE for gap in gaps)
-    latencies = np.percentile([answer.seconds for answer in answers], [50, 95, 99])
     print(f"{len(answers):,} requests, {len(gaps) / elapsed:.1f} a second")
     print(f"{lost} lost, {wrong} with another score; the largest gap is {max(gaps):.1e}")
-    print("Latency: median {:.2f} s, 95th {:.2f} s, 99th {:.2f} s".format(*latencies))
+    for kind, is_long in (("Short", False), ("Long", True)):
+        waits = np.array([1000 * own.seconds for own in answers if (own.text in long) == is_long])
+        if len(waits):
+            median, high = np.percentile(waits, [50, 95])
+            in_time = ", ".join(f"{(waits <= ms).mean():.0%} in {ms} ms" for ms in (200, 800))
+            print(f"{kind}, {len(waits):,}: median {median:.0f} ms, 95th {high:.0f} ms; {in_time}")
     print(f"The server's own memory over the run, in MB: {memory}")
     sys.exit(bool(lost or wrong))
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from transformers import XLMRobertaConfig
 
+# From a local folder, transformers 4 copies only the files that are imported here by name.
+from .labels import neutral_by_name  # noqa: F401
 from .scores import WINDOW_RULES, Scorer
 
 

@@ -219,6 +219,11 @@ def running_server(*arguments, program=(sys.executable, "-m", "onlstm_capsule"),
             server.terminate()
 
 
+def copy_source(folder):
+    ignored = shutil.ignore_patterns(".*", "build", "outputs", "*.egg-info", "__pycache__")
+    return shutil.copytree(ROOT, folder, ignore=ignored)
+
+
 def fresh_caches(home):
     names = {"HF_HOME": "", "HF_HUB_CACHE": "hub", "HF_MODULES_CACHE": "modules"}
     return {name: str(Path(home, folder)) for name, folder in names.items()}

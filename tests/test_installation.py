@@ -9,7 +9,7 @@ import sysconfig
 import pytest
 
 from onlstm_capsule.files import read_json
-from tests.support import ROOT, json_lines, set_options, tiny_changes
+from tests.support import ROOT, copy_source, json_lines, set_options, tiny_changes
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
@@ -24,9 +24,7 @@ def run(*command, **options):
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     """The working tree as one commit, so that uncommitted changes are tested too."""
-    folder = tmp_path_factory.mktemp("source") / "repository"
-    ignored = shutil.ignore_patterns(".*", "build", "outputs", "*.egg-info", "__pycache__")
-    shutil.copytree(ROOT, folder, ignore=ignored)
+    folder = copy_source(tmp_path_factory.mktemp("source") / "repository")
     shutil.copy(ROOT / ".gitignore", folder)
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Test"]):

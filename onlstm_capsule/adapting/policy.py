@@ -18,6 +18,7 @@ from onlstm_capsule.inference.classifier import Classifier
 
 FOLDS = 5
 FEWEST_OF_EACH_KIND = 3
+_SWEEPS = 4
 
 
 @dataclass(frozen=True)
@@ -52,30 +53,31 @@ def learnable(decisions: Decisions) -> tuple[Decisions, dict[str, str]]:
 def fit_policy(
     classifier: Classifier, features: Features, labels: list[str], table: NDArray
 ) -> Policy:
-    """Where classes exclude each other, each is fitted against the neutral one.
-
-    That is consistent with the softmax over all of them (Begg and Gray, 1984).
-    """
+    """Classes that exclude each other are fitted in turn, each against the sum of the others."""
     own = np.eye(len(classifier.labels))
-    nothing = np.zeros(features.hidden[0].shape[1])
     neutral = None if classifier.task.multi_label else classifier.scorer.neutral_label_id
-    baseline = np.zeros(len(own)) if neutral is None else own[neutral]
-    lines = {
-        label: Line(nothing, own[i] - baseline, 0.0) for i, label in enumerate(classifier.labels)
-    }
-    for label, truth in zip(labels, table.T, strict=True):
-        usable = (truth == 1) | ((truth == 0) & (neutral is None or ~(table == 1).any(axis=1)))
-        if neutral is not None and label == classifier.labels[neutral]:
-            raise InputError(f"{label} is the model's neutral label, and cannot be a harmful one.")
-        start = lines[label].scores if label in lines else np.zeros(len(own))
-        prior = KNOWN_LABEL if label in lines else NEW_LABEL
-        rows = np.flatnonzero(usable)
-        unchanged = Line(nothing, start, 0.0)
-        lines[label] = (
-            fit_line(features.only(rows), truth[rows], start, prior) if len(rows) else unchanged
-        )
+    if neutral is not None and (name := classifier.labels[neutral]) in labels:
+        raise InputError(f"{name} is the model's neutral label, and cannot be a harmful one.")
+    starts = dict(
+        zip(classifier.labels, own if neutral is None else own - own[neutral], strict=True)
+    )
+    starts |= {label: np.zeros(len(own)) for label in labels if label not in starts}
+    nothing = np.zeros(features.hidden[0].shape[1])
+    lines = {label: Line(nothing, start, 0.0) for label, start in starts.items()}
+    sweeps = _SWEEPS if neutral is not None and len(labels) > 1 else 1
+    for label, truth in list(zip(labels, table.T, strict=True)) * sweeps:
+        if len(rows := np.flatnonzero(~np.isnan(truth))):
+            known = features.only(rows)
+            prior = KNOWN_LABEL if label in classifier.labels else NEW_LABEL
+            rivals = None if neutral is None else _rivals(lines, label, known)
+            lines[label] = fit_line(known, truth[rows], starts[label], prior, rivals)
     scorer = replace(classifier.scorer, calibration_temperature=1.0, thresholds=())
     return Policy(list(lines), list(lines.values()), scorer)
+
+
+def _rivals(lines: dict[str, Line], label: str, features: Features) -> list[NDArray]:
+    others = (line.logits(features) for name, line in lines.items() if name != label)
+    return [np.logaddexp.reduce(own) for own in zip(*others, strict=True)]
 
 
 def out_of_fold_scores(classifier: Classifier, features: Features, decisions: Decisions) -> NDArray:

@@ -3,6 +3,7 @@
 With few rows the prior wins and the model hardly changes. With many, the rows do.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,23 +42,35 @@ class Line:
         return [hidden @ self.hidden + logits @ self.scores + self.bias for hidden, logits in pairs]
 
 
-def fit_line(features: Features, truth: NDArray, start: NDArray, prior: Prior) -> Line:
-    """`start` weighs the model's logits into its answer for this label. A new label's is 0."""
+def fit_line(
+    features: Features,
+    truth: NDArray,
+    start: NDArray,
+    prior: Prior,
+    rivals: Sequence[NDArray] | None = None,
+) -> Line:
+    """`start` weighs the model's logits into its answer for this label. A new label's is 0.
+
+    Under a softmax, `rivals` are the logits of all the other classes together, by text and window.
+    """
+    rivals = rivals or [np.zeros(len(own)) for own in features.logits]
     line = Line(np.zeros(features.hidden[0].shape[1]), start, 0.0)
     # For a new label, the first guess is the window with the highest logit.
     by_window = line.logits(features) if start.any() else [z.max(axis=1) for z in features.logits]
     for _ in range(_ROUNDS if max(map(len, by_window)) > 1 else 1):
-        deciding = [int(own.argmax()) for own in by_window]
-        hidden, logits = (
+        deciding = [int((z - other).argmax()) for z, other in zip(by_window, rivals, strict=True)]
+        hidden, logits, others = (
             np.array([own[window] for own, window in zip(part, deciding, strict=True)])
-            for part in (features.hidden, features.logits)
+            for part in (features.hidden, features.logits, rivals)
         )
-        line = _fit(hidden, logits, truth, start, prior)
+        line = _fit(hidden, logits, others, truth, start, prior)
         by_window = line.logits(features)
     return line
 
 
-def _fit(hidden: NDArray, logits: NDArray, truth: NDArray, start: NDArray, prior: Prior) -> Line:
+def _fit(
+    hidden: NDArray, logits: NDArray, rivals: NDArray, truth: NDArray, start: NDArray, prior: Prior
+) -> Line:
     inputs = np.hstack([hidden, logits])
     mean, width = inputs.mean(axis=0), hidden.shape[1]
     spread = inputs.std(axis=0)
@@ -68,7 +81,7 @@ def _fit(hidden: NDArray, logits: NDArray, truth: NDArray, start: NDArray, prior
     ]
     scale /= np.maximum(spread, 1e-6)
     design = np.c_[(inputs - mean) * scale, np.full(len(truth), prior.bias)]
-    offset, sign = logits @ start, 2 * truth - 1
+    offset, sign = logits @ start - rivals, 2 * truth - 1
 
     def loss(weights: NDArray) -> tuple[float, NDArray]:
         margins = sign * (design @ weights + offset)

@@ -124,7 +124,7 @@ def _ranking(truth: NDArray, scores: NDArray) -> Ranking:
         return Ranking(None, None)
     return Ranking(
         float(roc_auc_score(truth, scores[known])),
-        float(average_precision_score(truth, scores[known])),
+        min(float(average_precision_score(truth, scores[known])), 1.0),
     )
 
 

@@ -39,7 +39,8 @@ class Guard:
             given = _credentials(scope, headers)
             if not any(secrets.compare_digest(own.encode(), self.token.encode()) for own in given):
                 error = "The token is missing or wrong."
-                return failure(path, 401, error, {"WWW-Authenticate": "Bearer"})
+                # Google's client fails on a challenge that has no parameter.
+                return failure(path, 401, error, {"WWW-Authenticate": 'Bearer realm="scoring"'})
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return failure(path, 413, _TOO_LARGE)
         return None

@@ -97,7 +97,7 @@ def test_a_bad_model_leaves_an_earlier_output_whole(cli, backbone, tmp_path):
     output = tmp_path / "out.jsonl"
     output.write_text("earlier")
     for model, message in ((tmp_path / "absent", "not a folder"), (backbone, "not a trained")):
-        result = cli("predict", model, "--text", "a", "--output", output)
+        result = cli("predict", model, "--text", "a", "--output", output, "--overwrite")
         assert result.status == 2 and message in result.err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
@@ -105,7 +105,9 @@ def test_a_bad_model_leaves_an_earlier_output_whole(cli, backbone, tmp_path):
 def test_evaluate_repeats_the_runs_scores(cli, trained, corpora):
     arguments = ["evaluate", trained["ami"], corpora / "AMI2020_test_raw_gold.tsv"]
     expected = read_json(trained["ami"] / "metrics.json")["scores"]["ami"]
-    assert json.loads(cli(*arguments, "--json").out) == expected
+    expected["calibration_error"] = pytest.approx(expected["calibration_error"], abs=1e-6)
+    found = json.loads(cli(*arguments, "--json").out)
+    assert {key: found[key] for key in expected} == expected
 
     printed = cli(*arguments).out
     lines = [line.split() for line in printed.splitlines()]

@@ -63,7 +63,7 @@ def test_copies_that_would_change_nothing_are_refused_at_once(tiny_recipe, corpo
 
 
 def test_a_run_learns_copies_of_its_training_rows_alone(tiny_recipe, tmp_path, monkeypatch):
-    rows = [f"Oggi sono {n} gradi,{'caldo' if n > 19 else 'freddo'}" for n in range(40)]
+    rows = [f"Oggi sono {n} gradi,{'caldo' if n > 19 else 'ok'}" for n in range(40)]
     (table := tmp_path / "rows.csv").write_text("\n".join(["text,label", *rows]))
     seen = []
 

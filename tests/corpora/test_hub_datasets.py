@@ -56,7 +56,7 @@ def test_a_dataset_has_no_templates_which_only_true_insists_on(hub_dataset, capl
     rows = {"text": ["sole", "pioggia"], "misogynous": [0, 1], "aggressiveness": [0, 1]}
     hub_dataset(train=datasets.Dataset.from_dict(rows))
     corpus = load_corpus(load_recipe("ami", ["data.templates=auto"]).data, "owner/ami")
-    assert (len(corpus.training), corpus.templates) == (2, [])
+    assert (len(corpus.training), corpus.added_to_folds) == (2, [])
     assert "template sentences are not learnt" in caplog.text
     with pytest.raises(InputError, match="needs the organisers' files"):
         load_corpus(load_recipe("ami", ["data.templates=true"]).data, "owner/ami")
@@ -73,7 +73,7 @@ def test_a_dataset_has_no_templates_which_only_true_insists_on(hub_dataset, capl
             "row 2: full_text holds no text",
         ),
         (
-            {"dev": datasets.Dataset.from_dict({"full_text": ["a", "b"], "hs": [0, -1]})},
+            {"dev": datasets.Dataset.from_dict({"full_text": ["a", "b"], "hs": [0, 2]})},
             "row 2: hs must be 0 or 1",
         ),
     ],

@@ -24,6 +24,7 @@ from onlstm_capsule.serving import server
 def serve_one_request(app, build=server.build_server):
     running = build(app)
     class Once:
+        handle_exit = running.handle_exit
         def run(self, sockets):
             threading.Thread(target=running.run, args=[sockets], daemon=True).start()
             url, body = server.address_of(sockets[0]) + "/explain", b'{"inputs": "oggi pioggia"}'
@@ -51,11 +52,12 @@ def labelled(tmp_path):
 
 
 def test_an_fp32_export_keeps_preprocessing_windows_calibration_and_explanations(
-    cli, trained, tmp_path
+    cli, trained, tmp_path, tmp_path_factory
 ):
-    model = trained["ami"]
+    model = shutil.copytree(trained["ami"], tmp_path_factory.mktemp("warm") / "model")
+    config = read_json(model / "config.json")
+    write_json(model / "config.json", config | {"calibration_temperature": 3.0})
     assert cli("export", model, "--output", tmp_path, "--precision", "fp32").status == 0
-    assert read_json(tmp_path / "config.json")["calibration_temperature"] != 1
     texts = [part for text in AWKWARD_TEXTS for part in ("--text", text)]
     ours, theirs = (json_lines(cli("predict", m, *texts).out) for m in (tmp_path, model))
     assert [row["scores"] for row in ours] == [pytest.approx(r["scores"], abs=1e-4) for r in theirs]

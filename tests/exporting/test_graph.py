@@ -36,7 +36,9 @@ MODELS = {
         CapsuleModel, routing_iterations=1, problem_type="multi_label_classification"
     ),
     "pooler": lambda: tiny_model(PoolerModel),
-    "stock": lambda: XLMRobertaForSequenceClassification(XLMRobertaConfig(**BACKBONE)),
+    "stock": lambda: XLMRobertaForSequenceClassification(
+        XLMRobertaConfig(**BACKBONE, id2label={0: "ok", 1: "hate"})
+    ),
 }
 
 

@@ -89,7 +89,9 @@ def test_a_formula_stays_text_in_a_spreadsheet(predict, awkward):
     assert {cell.data_type for column in "ABCD" for cell in sheet[column]} == {"s"}
     assert [cell.value for cell in sheet["B"][1 : len(FORMULAS) + 1]] == FORMULAS
     rows = read_csv(predict(awkward, "out.csv").path)
-    assert [row["Testo"] for row in rows] == [f"'{t}" if t in FORMULAS else t for t in TEXTS]
+    # A spreadsheet may also start a cell after a tab.
+    guarded = [f"'{t}".replace("\t", "\t'") if t in FORMULAS else t for t in TEXTS]
+    assert [row["Testo"] for row in rows] == guarded
     assert rows[0]["'=voti"] == "-5"
 
 
@@ -182,7 +184,7 @@ def test_memory_does_not_grow_with_the_rows(predict, tmp_path, monkeypatch, name
         rows = [("id", "text", "note"), *((n, "sole", "a" * 5000) for n in range(count))]
         source = write_csv(tmp_path / "in.csv", rows)
         tracemalloc.start()
-        assert predict(source, name).status == 0
+        assert predict(source, name, "--overwrite").status == 0
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

@@ -30,6 +30,8 @@ def hub(monkeypatch, tmp_path):
         "HF_TOKEN_PATH": str(tmp_path / "no-token"),
     }.items():
         monkeypatch.setattr(constants, name, value)
+    # transformers keeps a client, with the address that it was made for.
+    monkeypatch.setattr("transformers.utils.hub._hf_api", None)
     yield server
     server.shutdown()
     server.server_close()

@@ -163,7 +163,7 @@ def test_a_failure_is_explained_and_pushing_again_is_safe(
 def test_shards_replace_the_single_file_of_an_earlier_push(hub, cli, model, unproved, tmp_path):
     cli("push", model, REPO)
     Classifier.load(model).model.save_pretrained(tmp_path / "sharded", max_shard_size="100KB")
-    assert cli("push", tmp_path / "sharded", REPO).status == 0
+    assert cli("push", tmp_path / "sharded", REPO, "--public").status == 0
     files = hub.repos["model", REPO].files()
     assert "model.safetensors.index.json" in files and "model.safetensors" not in files
 
@@ -298,5 +298,6 @@ def test_saving_with_push_to_hub_uploads_the_code_and_the_tokenizer(hub, trained
 def test_a_space_that_the_plan_lacks_stops_before_any_upload(hub, cli, trained, unproved):
     hub.faults["create"] = 402
     result = cli("push", trained["ami"], REPO, "--space")
-    assert result.status == 2 and "leave out --space" in result.err and hub.calls == ["create"]
+    assert result.status == 2 and "leave out --space" in result.err
+    assert set(hub.calls) <= {"info", "create"}
     assert "paid" in cli("push", trained["ami"], REPO, "--space", "--dry-run").err

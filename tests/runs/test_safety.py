@@ -54,10 +54,12 @@ def test_a_second_run_in_one_folder_is_refused(tiny_recipe, corpora, tmp_path, m
     recipe, original = tiny_recipe("ami", "training.epochs=1"), FoldTrainer.train
 
     def with_a_rival(trainer, **options):
+        # Afterwards, since a rival in this process resets accelerate's state.
+        result = original(trainer, **options)
         for overwrite in (False, True):
             with pytest.raises(InputError, match="Another run is writing"):
                 train(recipe, tmp_path, corpora, overwrite)
-        return original(trainer, **options)
+        return result
 
     monkeypatch.setattr(FoldTrainer, "train", with_a_rival)
     assert train(recipe, tmp_path, corpora)["best_epoch"] == 1

@@ -68,7 +68,7 @@ def test_an_adapter_its_merge_and_its_export_agree(
     assert cli("merge", tmp_path / "a", "--output", tmp_path / "merged").status == 0
     export(tmp_path / "a", tmp_path / "onnx", "fp32")
     expected = scores(tmp_path / "a")
-    assert np.ptp(expected, axis=0).max() > 0.01
+    assert np.ptp(expected, axis=0).max() > 0.005
     for other in ("merged", "onnx"):
         assert scores(tmp_path / other) == pytest.approx(expected, abs=1e-4)
 

@@ -46,9 +46,10 @@ def test_the_best_epoch_is_kept_and_not_the_last(tiny_recipe, corpora, tmp_path,
 
     monkeypatch.setattr(FoldTrainer, "evaluate", evaluate)
     recipe = tiny_recipe("ami", "training.epochs=3", "training.checkpoint_steps=5")
-    assert train(recipe, tmp_path, corpora)["best_epoch"] == 2
-    kept = weights(tmp_path)["classifier.weight"]
-    assert [torch.equal(kept, snapshot) for snapshot in snapshots] == [False, True, False]
+    metrics = train(recipe, tmp_path, corpora)
+    assert metrics["best_epoch"] == 2
+    kept = weights(tmp_path)["classifier.weight"] * metrics["calibration"]["temperature"]
+    assert [torch.allclose(kept, snapshot) for snapshot in snapshots] == [False, True, False]
 
 
 @pytest.mark.parametrize("architecture", ["pooler", "stock"])
@@ -115,9 +116,11 @@ def test_a_run_stopped_while_scoring_finishes(tiny_recipe, corpora, tmp_path, mo
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr("onlstm_capsule.training.run.score_sets", lambda *_: 1 / 0)
         train(recipe, tmp_path, corpora)
-    before = weights(tmp_path)["classifier.weight"].clone()
+    trained = [
+        weights(own)["roberta.pooler.dense.weight"] for own in tmp_path.glob("*/checkpoint-*")
+    ]
     assert len(train(recipe, tmp_path, corpora)["epochs"]) == 2
-    assert torch.equal(weights(tmp_path)["classifier.weight"], before)
+    assert any(torch.equal(weights(tmp_path)["roberta.pooler.dense.weight"], w) for w in trained)
 
 
 def test_all_folds_train_and_a_rerun_skips_the_finished(tiny_recipe, corpora, tmp_path):
