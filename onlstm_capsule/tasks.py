@@ -2,9 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
 
 # A class's index, or else a 0 or 1 for each label, and None for each that is unknown.
 Gold = int | tuple[int | None, ...]
+# One `Gold` for each row, as a list or an array.
+Labels = Sequence[Any] | NDArray
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_expit, log_softmax, softmax
@@ -12,6 +12,7 @@ from sklearn.model_selection import KFold
 from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD
 from onlstm_capsule.scoring.official import confusion_matrix, macro_f1
 from onlstm_capsule.scoring.reliability import calibration_error
+from onlstm_capsule.tasks import Labels
 
 TEMPERATURE_BOUNDS = (0.1, 20.0)
 CHECKING_FOLDS = 5
@@ -19,7 +20,7 @@ THRESHOLDS = np.arange(10, 91) / 100
 THRESHOLDS_AVERAGED = 21
 
 
-def fit_temperature(logits: NDArray, gold: ArrayLike) -> float:
+def fit_temperature(logits: NDArray, gold: Labels) -> float:
     """The temperature under which validation labels are likeliest.
 
     `gold` holds classes or, for a multi-label model, a column for each label. As in Platt
@@ -35,7 +36,7 @@ def fit_temperature(logits: NDArray, gold: ArrayLike) -> float:
     return round(float(np.exp(fitted.x)), 4)
 
 
-def choose_temperature(logits: NDArray, gold: ArrayLike) -> float:
+def choose_temperature(logits: NDArray, gold: Labels) -> float:
     """The fitted temperature where it helps, and else 1.
 
     It must lower the calibration error, and make likelier the rows that it was not fitted on.
@@ -53,7 +54,7 @@ def choose_temperature(logits: NDArray, gold: ArrayLike) -> float:
     return fitted if after < before and gain > 0 else 1.0
 
 
-def fit_thresholds(scores: NDArray, gold: ArrayLike) -> list[float]:
+def fit_thresholds(scores: NDArray, gold: Labels) -> list[float]:
     """For each label, the threshold with the best macro-F1 on the rows that know it.
 
     Each threshold's score is averaged with its neighbours', so that no lucky gap decides.

@@ -76,7 +76,8 @@ def build_model(recipe: Recipe, config: Any) -> Any:
     the same labels.
     """
     backbone = recipe.model.backbone
-    source, factors = _backbone_config(backbone), {}
+    source = _backbone_config(backbone)
+    factors: dict[str, Any] = {}
     if folder := adapter_folder(backbone):
         start, factors = _adapter_to_start_from(recipe, folder)
         model = _with_weights_of(start, config)

@@ -27,8 +27,8 @@ def _attend_within_each_text(
     """`(1, heads, tokens, head_size)`, three times, to `(1, tokens, heads, head_size)`."""
     texts = zip(*(part.split(text_lengths, dim=2) for part in (query, key, value)), strict=True)
     contexts = [
-        functional.scaled_dot_product_attention(*text, dropout_p=dropout, scale=scaling)
-        for text in texts
+        functional.scaled_dot_product_attention(q, k, v, dropout_p=dropout, scale=scaling)
+        for q, k, v in texts
     ]
     return torch.cat(contexts, dim=2).transpose(1, 2), None
 

@@ -35,11 +35,11 @@ def choose_next(texts: Sequence[str], margins: NDArray, count: int) -> list[int]
         if texts[index].strip():
             distinct.setdefault(repeat_group(texts[index]), index)
     ranked, size = list(distinct.values()), count * CANDIDATES_PER_ROW
-    while len(chosen := _varied([texts[i] for i in ranked[:size]], count)) < count and size < len(
-        ranked
-    ):
+    while True:
+        chosen = _varied([texts[index] for index in ranked[:size]], count)
+        if len(chosen) == count or size >= len(ranked):
+            return [ranked[index] for index in chosen]
         size *= 4
-    return [ranked[index] for index in chosen]
 
 
 def _varied(texts: Sequence[str], count: int) -> list[int]:
@@ -50,7 +50,8 @@ def _varied(texts: Sequence[str], count: int) -> list[int]:
     ).fit_transform(map(repeat_group, texts))
     # Its rank in doubt weighs a little too, and so decides among rows that are alike.
     doubt = np.linspace(0, 0.2, len(texts))
-    nearest, chosen = np.zeros(len(texts)), []
+    nearest = np.zeros(len(texts))
+    chosen: list[int] = []
     while len(chosen) < count and (is_open := nearest < NEAR_REPEAT).any():
         chosen.append(best := int(np.where(is_open, nearest + doubt, np.inf).argmin()))
         nearest = np.maximum(nearest, (vectors @ vectors[best].T).toarray()[:, 0])

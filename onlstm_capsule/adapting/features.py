@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from onlstm_capsule.inference.classifier import Classifier
@@ -39,6 +38,6 @@ def extract(classifier: Classifier, texts: Sequence[str]) -> Features:
             rows = classifier.window_logits(texts, progress=True)
     temperature = classifier.scorer.calibration_temperature
     return Features(
-        [np.float64(own[:, width:]) for own in rows],
-        [np.float64(own[:, :width]) / temperature for own in rows],
+        [own[:, width:].astype(float) for own in rows],
+        [own[:, :width].astype(float) / temperature for own in rows],
     )

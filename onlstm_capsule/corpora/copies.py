@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from onlstm_capsule.configuration.schema import CopyKind
 from onlstm_capsule.corpora.disguises import disguised
@@ -57,7 +58,7 @@ _RULES: dict[CopyKind, Callable[[Example, random.Random], Example]] = {
 
 
 def with_copies(
-    training: Sequence[Example], shares: Mapping[CopyKind, float] | None, seed: int
+    training: Sequence[Example], shares: Mapping[Any, float] | None, seed: int
 ) -> list[Example]:
     """`training` and its copies. Call it after the split, so that no validation text is copied."""
     examples = list(training)

@@ -51,9 +51,9 @@ def _check_class_sizes(corpus: Corpus, settings: DataSettings) -> None:
     }
     sizes = Counter(label for label, _ in distinct)
     # A label that no row of the corpus knows is taught by the mixture alone.
-    is_known = ~np.isnan(label_table(corpus.training, corpus.task)).all(axis=0)
+    known = np.isfinite(label_table(corpus.training, corpus.task)).sum(axis=0)
     for label, name in enumerate(corpus.task.labels):
-        if is_known[label] and sizes[label] < settings.folds:
+        if known[label] and sizes[label] < settings.folds:
             raise InputError(
                 f"{settings.folds} folds need {settings.folds} different texts of each class, "
                 f"and {name} has {sizes[label]}."

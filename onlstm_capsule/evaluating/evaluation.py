@@ -55,7 +55,7 @@ class Scored:
     def flagging(self) -> tuple[NDArray, NDArray]:
         """Which rows should be flagged, and their flag scores."""
         target, gold = self.matched.target, self.matched.labelled.gold
-        return target.is_positive(gold), target.flag_scores(self.probabilities)  # type: ignore[arg-type]
+        return target.is_positive(gold), target.flag_scores(self.probabilities)
 
 
 @dataclass(frozen=True)

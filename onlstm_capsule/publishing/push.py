@@ -64,10 +64,10 @@ def push(
         folder = Path(snapshot_download(source, revision=source_revision))
         card = card or (folder / CARD_FILE if (folder / CARD_FILE).is_file() else None)
     content = _card_content(classifier, folder, repo_id, card)
-    if private is None and (private := not _learnt_only_public_texts(classifier, folder)):
-        logger.info(
-            "It may have learnt your own texts, so it stays private unless you pass --public."
-        )
+    if private is None:
+        private = not _learnt_only_public_texts(classifier, folder)
+        if private:
+            logger.info("It may have learnt your own texts, so it stays private without --public.")
     if space:
         logger.warning("A Gradio Space needs a paid Hugging Face plan.")
 

@@ -1,15 +1,16 @@
 """Scores where a text may have any number of labels."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from onlstm_capsule.scoring.official import percentile_interval, ratio
+from onlstm_capsule.tasks import Labels
 
 BOOTSTRAP_SAMPLES = 2_000
 OUTCOMES = ("true negative", "false positive", "false negative", "true positive")
 
 
-def outcomes(gold: ArrayLike, predicted: ArrayLike) -> NDArray[np.int64]:
+def outcomes(gold: Labels, predicted: Labels) -> NDArray[np.int64]:
     """`(rows, labels)` of 0 and 1, twice, to `(rows, labels, 4)`: which of `OUTCOMES` each is.
 
     A gold label that is unknown has no outcome.

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.tasks import Labels, Task
 
 BOOTSTRAP_SAMPLES = 10_000
 
 
-def confusion_matrix(gold: ArrayLike, predicted: ArrayLike, num_classes: int) -> NDArray[np.int64]:
+def confusion_matrix(gold: Labels, predicted: Labels, num_classes: int) -> NDArray[np.int64]:
     """Counts with a row for each gold class and a column for each predicted one."""
     pairs = np.array([gold, predicted], dtype=np.int64)
     if len(outside := pairs[(pairs < 0) | (pairs >= num_classes)]):

@@ -1,16 +1,16 @@
 """The scores of several runs on the same rows, drawn again and again with replacement."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from onlstm_capsule.scoring import multi_label, official
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.tasks import Labels, Task
 
 _DRAWS_AT_ONCE = 250
 
 
 def resampled_scores(
-    gold: ArrayLike, predictions: ArrayLike, task: Task, seed: int = 0
+    gold: Labels, predictions: Labels, task: Task, seed: int = 0
 ) -> NDArray[np.float64]:
     """`(runs, rows, ...)` predictions to `(runs, draws)` scores. All runs share each draw."""
     labels = np.concatenate([[gold], predictions]).swapaxes(0, 1)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+
+from onlstm_capsule.tasks import Labels
 
 BINS = 15
 
@@ -15,7 +17,7 @@ class Bin:
     accuracy: float
 
 
-def reliability_bins(gold: ArrayLike, probabilities: NDArray) -> list[Bin]:
+def reliability_bins(gold: Labels, probabilities: NDArray) -> list[Bin]:
     """Decisions grouped by their score, in bins of equal width. Empty bins are left out.
 
     A decision is a text's top label or, where `gold` has a column for each label, each yes or no.
@@ -35,7 +37,7 @@ def reliability_bins(gold: ArrayLike, probabilities: NDArray) -> list[Bin]:
     ]
 
 
-def calibration_error(gold: ArrayLike, probabilities: NDArray) -> float:
+def calibration_error(gold: Labels, probabilities: NDArray) -> float:
     """The expected calibration error: the mean gap between confidence and accuracy."""
     bins = reliability_bins(gold, probabilities)
     gaps = [abs(group.confidence - group.accuracy) for group in bins]

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from onlstm_capsule.scoring import multi_label, official
 from onlstm_capsule.scoring.reliability import calibration_error
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.tasks import Labels, Task
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ def confusion_headings(task: Task) -> tuple[str, ...]:
     return ("gold \\ predicted", *task.labels)
 
 
-def report_on_scores(gold: ArrayLike, probabilities: NDArray, given: NDArray, task: Task) -> Report:
+def report_on_scores(gold: Labels, probabilities: NDArray, given: NDArray, task: Task) -> Report:
     report = build_report(gold, given, task)
     return replace(report, calibration_error=calibration_error(gold, probabilities))
 
 
-def build_report(gold: ArrayLike, predicted: ArrayLike, task: Task) -> Report:
+def build_report(gold: Labels, predicted: Labels, task: Task) -> Report:
     if task.multi_label:
         return _multi_label_report(gold, predicted, task)
     confusion = official.confusion_matrix(gold, predicted, len(task.labels))
@@ -62,7 +62,7 @@ def build_report(gold: ArrayLike, predicted: ArrayLike, task: Task) -> Report:
     )
 
 
-def _multi_label_report(gold: ArrayLike, predicted: ArrayLike, task: Task) -> Report:
+def _multi_label_report(gold: Labels, predicted: Labels, task: Task) -> Report:
     by_row = multi_label.outcomes(gold, predicted)
     counts = by_row.sum(axis=0)
     _, false_alarms, misses, hits = counts.T

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables.labels import label_key
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.tasks import Labels, Task
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Target:
         chosen = probabilities[..., self.indices]
         return chosen.max(axis=-1) if self.task.multi_label else chosen.sum(axis=-1)
 
-    def is_positive(self, gold: ArrayLike) -> NDArray[np.bool_]:
+    def is_positive(self, gold: Labels) -> NDArray[np.bool_]:
         if self.task.multi_label:
             return np.asarray((np.asarray(gold, dtype=float)[:, self.indices] == 1).any(axis=1))
         return np.isin(gold, self.indices)

@@ -90,7 +90,8 @@ def as_flag(cell: object) -> int | None:
 @contextmanager
 def counting_shares() -> Iterator[list[str]]:
     """The shares that `as_flag` rounds within the block, so that the user can be told."""
-    token = _shares.set(shares := [])
+    shares: list[str] = []
+    token = _shares.set(shares)
     try:
         yield shares
     finally:

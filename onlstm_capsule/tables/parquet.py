@@ -38,10 +38,12 @@ def read_parquet(path: Path, source: str, options: ReadOptions) -> Iterator[Row]
 
 def _with_paths(batch: Any, paths: set[str]) -> Any:
     """With a column for each dotted path into a struct."""
-    flat = pa.table(batch) if paths else None
-    while flat is not None and any(pa.types.is_struct(field.type) for field in flat.schema):
+    if not paths:
+        return batch
+    flat = pa.table(batch)
+    while any(pa.types.is_struct(field.type) for field in flat.schema):
         flat = flat.flatten()
-    for name in flat.column_names if flat is not None else ():
+    for name in flat.column_names:
         if column_key(name) in paths and name not in batch.column_names:
             batch = batch.append_column(name, flat[name].combine_chunks())
     return batch
