@@ -155,9 +155,10 @@ def test_a_real_corpus_gives_its_published_counts(name, rows, positive, caplog):
 
 
 @needs_real_data
-def test_no_written_sentence_shares_five_words_with_hatecheck():
+@pytest.mark.parametrize("name", ["written-italian", "written-posts"])
+def test_no_written_sentence_shares_five_words_with_hatecheck(name):
     def runs(examples):
         texts = [re.findall(r"\w+", example.text.lower()) for example in examples]
         return {tuple(words[i : i + 5]) for words in texts for i in range(len(words) - 4)}
 
-    assert not runs(whole("written-italian")) & runs(whole("hatecheck"))
+    assert not runs(whole(name)) & runs(whole("hatecheck"))
