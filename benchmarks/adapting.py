@@ -60,8 +60,8 @@ def reviewed(site: Site, seed: int) -> list[float]:
     held, pool = site.split(seed)
     policy, aucs = site.learn(labelled := pool[:0]), []
     for _ in range(ROUNDS):
-        margins = choosing.margins(site.classifier, policy.scores(site.features.only(pool)))
-        chosen = choosing.choose_next([site.texts[i] for i in pool], margins, ROWS_PER_ROUND)
+        texts, features = [site.texts[i] for i in pool], site.features.only(pool)
+        chosen = choosing.choose_next(texts, features, policy.scores(features), ROWS_PER_ROUND)
         labelled, pool = np.r_[labelled, pool[chosen]], np.delete(pool, chosen)
         aucs.append(site.auc(policy := site.learn(labelled), held))
     return aucs

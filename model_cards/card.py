@@ -74,7 +74,7 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         name = "onlstm-capsule-" + re.sub(r"[^\w.-]", "-", recipe["name"])
         backbone = recipe["model"]["backbone"].partition("@")[0]
         data.model_name, data.license = name, model_licence(credits)
-        data.base_model = backbone if "/" in backbone else None
+        data.base_model = backbone if "/" in backbone else metrics.get("base_model")
         data.datasets = [metrics["dataset"]] if metrics.get("dataset") else None
         if own := credits.get(Path(metrics["recipe"]["data"].get("corpus", "")).stem):
             data.eval_results = _results(metrics, own)

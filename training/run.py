@@ -103,6 +103,7 @@ class _Run:
         self.provenance = {
             "recipe": recipe.model_dump(mode="json", exclude_none=True),
             **({"dataset": corpus.hub_dataset} if corpus.hub_dataset else {}),
+            **({"base_model": self.base.name} if self.base and self.base.revision else {}),
             "seed": recipe.training.seed,
             "precision": "bf16" if self.arguments.bf16 else "fp32",
             "hardware": describe_hardware() | {"processes": self.arguments.world_size},

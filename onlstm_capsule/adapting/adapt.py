@@ -65,12 +65,7 @@ def adapt(
         )
     features = extract(classifier, texts)
 
-    before = np.array(
-        [
-            classifier.scorer.scores(z * classifier.scorer.calibration_temperature)
-            for z in features.logits
-        ]
-    )
+    before = features.scores(classifier.scorer)
     after = out_of_fold_scores(classifier, features, decisions)
     results = {
         label: _judge(classifier, label, truth, scores, before)

@@ -1,11 +1,13 @@
 """What a frozen model makes of each window of a text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.inference.classifier import Classifier
 
 
@@ -18,6 +20,11 @@ class Features:
 
     def only(self, rows: Sequence[int] | NDArray) -> "Features":
         return Features([self.hidden[i] for i in rows], [self.logits[i] for i in rows])
+
+    def scores(self, scorer: Scorer) -> NDArray:
+        """The model's own. The logits here are already calibrated."""
+        plain = replace(scorer, calibration_temperature=1.0)
+        return np.array([plain.scores(own) for own in self.logits])
 
 
 def extract(classifier: Classifier, texts: Sequence[str]) -> Features:
@@ -41,3 +48,9 @@ def extract(classifier: Classifier, texts: Sequence[str]) -> Features:
         [own[:, width:].astype(float) for own in rows],
         [own[:, :width].astype(float) / temperature for own in rows],
     )
+
+
+def spread(columns: NDArray) -> NDArray:
+    """What to divide each column by. One that hardly varies in these rows is not blown up."""
+    own = columns.std(axis=0)
+    return np.maximum(own + own.sum() / max(len(own), 1) / 2, 1e-6)

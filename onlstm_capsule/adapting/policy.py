@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.adapting.decisions import Decisions
 from onlstm_capsule.adapting.features import Features
-from onlstm_capsule.adapting.regression import KNOWN_LABEL, NEW_LABEL, Line, fit_line
+from onlstm_capsule.adapting.regression import Line, fit_line
 from onlstm_capsule.corpora.examples import repeat_group
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
@@ -68,9 +68,8 @@ def fit_policy(
     for label, truth in list(zip(labels, table.T, strict=True)) * sweeps:
         if len(rows := np.flatnonzero(~np.isnan(truth))):
             known = features.only(rows)
-            prior = KNOWN_LABEL if label in classifier.labels else NEW_LABEL
             rivals = None if neutral is None else _rivals(lines, label, known)
-            lines[label] = fit_line(known, truth[rows], starts[label], prior, rivals)
+            lines[label] = fit_line(known, truth[rows], starts[label], rivals)
     scorer = replace(classifier.scorer, calibration_temperature=1.0, thresholds=())
     return Policy(list(lines), list(lines.values()), scorer)
 

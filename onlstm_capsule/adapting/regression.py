@@ -11,22 +11,13 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from onlstm_capsule.adapting.features import Features
+from onlstm_capsule.adapting.features import Features, spread
 
 # A long text's deciding window depends on the fit, and the fit on that window.
 _ROUNDS = 2
-
-
-@dataclass(frozen=True)
-class Prior:
-    """How far a logit may move, as a standard deviation, through each part of the regression."""
-
-    hidden: float
-    scores: float = 0.5
-    bias: float = 3.0
-
-
-KNOWN_LABEL, NEW_LABEL = Prior(hidden=2.0), Prior(hidden=4.0)
+# How far a logit may move, as a standard deviation: through all the features together, through
+# each of the model's logits, and through the bias.
+_HIDDEN_PRIOR, _SCORE_PRIOR, _BIAS_PRIOR = 9.0, 0.5, 3.0
 
 
 @dataclass(frozen=True)
@@ -46,7 +37,6 @@ def fit_line(
     features: Features,
     truth: NDArray,
     start: NDArray,
-    prior: Prior,
     rivals: Sequence[NDArray] | None = None,
 ) -> Line:
     """`start` weighs the model's logits into its answer for this label. A new label's is 0.
@@ -63,24 +53,19 @@ def fit_line(
             np.array([own[window] for own, window in zip(part, deciding, strict=True)])
             for part in (features.hidden, features.logits, rivals)
         )
-        line = _fit(hidden, logits, others, truth, start, prior)
+        line = _fit(hidden, logits, others, truth, start)
         by_window = line.logits(features)
     return line
 
 
-def _fit(
-    hidden: NDArray, logits: NDArray, rivals: NDArray, truth: NDArray, start: NDArray, prior: Prior
-) -> Line:
+def _fit(hidden: NDArray, logits: NDArray, rivals: NDArray, truth: NDArray, start: NDArray) -> Line:
     inputs = np.hstack([hidden, logits])
     mean, width = inputs.mean(axis=0), hidden.shape[1]
-    spread = inputs.std(axis=0)
-    # A feature that hardly varies in these rows is not blown up.
-    spread[:width] += spread[:width].sum() / max(width, 1) / 2
     scale = np.r_[
-        np.full(width, prior.hidden / max(width, 1) ** 0.5), np.full(len(start), prior.scores)
+        _HIDDEN_PRIOR / max(width, 1) ** 0.5 / spread(hidden),
+        _SCORE_PRIOR / np.maximum(logits.std(axis=0), 1e-6),
     ]
-    scale /= np.maximum(spread, 1e-6)
-    design = np.c_[(inputs - mean) * scale, np.full(len(truth), prior.bias)]
+    design = np.c_[(inputs - mean) * scale, np.full(len(truth), _BIAS_PRIOR)]
     offset, sign = logits @ start - rivals, 2 * truth - 1
 
     def loss(weights: NDArray) -> tuple[float, NDArray]:
@@ -90,4 +75,4 @@ def _fit(
 
     fitted = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
     weights = fitted[:-1] * scale
-    return Line(weights[:width], start + weights[width:], fitted[-1] * prior.bias - weights @ mean)
+    return Line(weights[:width], start + weights[width:], fitted[-1] * _BIAS_PRIOR - weights @ mean)

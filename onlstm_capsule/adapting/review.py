@@ -1,6 +1,7 @@
 """The sheets that `review` writes."""
 
 import logging
+import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import compress, islice
@@ -13,6 +14,7 @@ from onlstm_capsule.adapting import choosing
 from onlstm_capsule.adapting.decisions import Reading, read_decisions
 from onlstm_capsule.adapting.features import extract
 from onlstm_capsule.adapting.policy import learnable, out_of_fold_scores
+from onlstm_capsule.corpora.examples import repeat_group
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
 from onlstm_capsule.inference.classifier import Classifier
@@ -32,6 +34,7 @@ from onlstm_capsule.tables.writers import WRITERS, Column
 logger = logging.getLogger(__name__)
 
 MAX_POOL_ROWS = 200_000
+SAMPLE_ROWS = 5000
 
 Record = dict[str, Any]
 
@@ -48,11 +51,17 @@ def next_rows(
         is_new = ~np.isin(digests(row.text for row in rows), learnt)
         logger.info("%d rows are left out, since the model has learnt them.", (~is_new).sum())
         rows = list(compress(rows, is_new))
-    classifier = Classifier.load(model, neutral_label=neutral)
-    texts = [row.text for row in rows]
-    margins = choosing.margins(classifier, classifier.probabilities(texts, progress=True))
-    if not (chosen := choosing.choose_next(texts, margins, count)):
+    rows = list(
+        {repeat_group(row.text): row for row in reversed(rows) if row.text.strip()}.values()
+    )
+    if not rows:
         raise InputError(f"{file} holds no text to review.")
+    if len(rows) > (most := max(SAMPLE_ROWS, 5 * count)):
+        logger.info("Choosing among %s random rows of %s.", f"{most:,}", f"{len(rows):,}")
+        rows = random.Random(0).sample(rows, most)
+    classifier, texts = _with_features(model, neutral), [row.text for row in rows]
+    features = extract(classifier, texts)
+    chosen = choosing.choose_next(texts, features, features.scores(classifier.scorer), count)
     if len(chosen) < count:
         logger.warning("Only %d rows are new and unlike each other.", len(chosen))
     return [
@@ -78,14 +87,17 @@ def _context(row: Row) -> Record:
     }
 
 
-def doubtful_rows(model: str, file: str, count: int, reading: Reading) -> list[Record]:
+def _with_features(model: str, neutral: str | None) -> Classifier:
+    """A ready model is loaded in PyTorch, since its cached export shows only its scores."""
     if is_export(model):
-        classifier = Classifier.load(model, neutral_label=reading.neutral)
-    else:
-        from onlstm_capsule.inference.torch_classifier import TorchClassifier
+        return Classifier.load(model, neutral_label=neutral)
+    from onlstm_capsule.inference.torch_classifier import TorchClassifier
 
-        # Not the cached export of a ready model, which does not show its features.
-        classifier = TorchClassifier.from_pretrained(model).with_neutral_if_listed(reading.neutral)
+    return TorchClassifier.from_pretrained(model).with_neutral_if_listed(neutral)
+
+
+def doubtful_rows(model: str, file: str, count: int, reading: Reading) -> list[Record]:
+    classifier = _with_features(model, reading.neutral)
     decisions, left_out = learnable(read_decisions([file], classifier.target(), reading))
     for reason in left_out.values():
         logger.warning("%s It is not checked.", reason)

@@ -6,7 +6,7 @@ import pytest
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.adapting.features import Features
-from onlstm_capsule.adapting.regression import KNOWN_LABEL, fit_line
+from onlstm_capsule.adapting.regression import fit_line
 from tests.support import AWKWARD_TEXTS, FILLER, made_up_rows, write_csv
 
 
@@ -92,5 +92,5 @@ def test_a_long_text_is_learnt_from_the_window_that_decides_it():
     # Each text has two windows. Only the second, where the model already leans, tells them apart.
     hidden = [np.array([[0.0], [2.0 * flag - 1]]) for flag in truth]
     features = Features(hidden, [np.array([[-9.0], [0.0]])] * 40)
-    line = fit_line(features, truth, np.ones(1), KNOWN_LABEL)
+    line = fit_line(features, truth, np.ones(1))
     assert [own.max() > 0 for own in line.logits(features)] == truth.astype(bool).tolist()

@@ -5,15 +5,26 @@ import openpyxl
 import pytest
 
 from onlstm_capsule.adapting.choosing import choose_next
+from onlstm_capsule.adapting.features import Features
 from onlstm_capsule.tables.reader import read_rows
-from tests.support import made_up_rows, read_csv, write_csv
+from tests.support import FILLER, made_up_rows, read_csv, write_csv
 
 
-def test_the_next_rows_are_unsure_and_hold_no_near_repeat():
+def chosen(texts, places, scores, count):
+    features = Features([np.array([[x]]) for x in places], [np.zeros((1, 1))] * len(texts))
+    return choose_next(texts, features, np.array(scores)[:, None], count)
+
+
+def test_the_next_rows_are_varied_and_crowd_where_the_model_is_unsure():
+    places, scores = [0.0, 0.1, 0.2, 5.0, 5.1, 5.2, 9.0, 9.1], [0.5] * 6 + [0.0001] * 2
+    assert sorted(chosen(FILLER, places, scores, 2)) == [1, 4]
+
+
+def test_a_near_repeat_is_never_chosen():
     long = "il treno per il mare parte domani mattina dalla stazione"
-    texts = [long, f"@anna {long.upper()}!", f"{long} ciao", " ", "pane e libro", "sera in casa"]
-    assert choose_next(texts, np.array([0, 0.1, 0.1, 0, 1, 9]), 2) == [0, 4]
-    assert choose_next(texts, np.array([0, 0.1, 0.1, 0, 1, 9]), 9) == [0, 4, 5]
+    texts = [long, f"@anna {long.upper()}!", f"{long} ok", "pane e libro", "🙂"]
+    found = sorted(chosen(texts, [0.0, 1.0, 2.0, 3.0, 4.0], [0.5] * 5, 9))
+    assert found[1:] == [3, 4]
 
 
 def test_a_sheet_is_filled_in_and_learnt_and_its_rows_do_not_come_again(cli, adapter, tmp_path):
