@@ -22,6 +22,8 @@ Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 CUSTOM, FACEBOOK, TEMPLATES = "custom", "haspeede-facebook", "ami-templates"
 TABLE_KEYS = (
+    "validation_file",
+    "test_file",
     "text_column",
     "id_column",
     "label_columns",
@@ -103,6 +105,8 @@ class DataSettings(Section):
     add_facebook: bool | None = None
     max_train_rows: Count | None = None
     score_test: bool = True
+    validation_file: Name | None = None
+    test_file: Name | None = None
     text_column: Name | None = None
     id_column: Name | None = None
     label_columns: list[Name] | None = None

@@ -18,7 +18,15 @@ from onlstm_capsule.runs.sources import is_ready_model, split_revision
 
 UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
 # They say how a user's own table is laid out, which is no reader's business.
-_PRIVATE_KEYS = ("text_column", "id_column", "label_columns", "sheet", "encoding")
+_PRIVATE_KEYS = (
+    "validation_file",
+    "test_file",
+    "text_column",
+    "id_column",
+    "label_columns",
+    "sheet",
+    "encoding",
+)
 
 # Written for the cards; none comes from a corpus.
 EXAMPLE_TEXTS = {

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .configuration_onlstm_capsule import (
         XLMRobertaCnnOnLstmConfig,
+        XLMRobertaHeadConfig,
         XLMRobertaOnLstmCapsuleConfig,
         XLMRobertaPoolerConfig,
     )
     from .modeling_onlstm_capsule import (
         XLMRobertaCnnOnLstmForSequenceClassification,
+        XLMRobertaHeadPreTrainedModel,
         XLMRobertaOnLstmCapsuleForSequenceClassification,
         XLMRobertaPoolerForSequenceClassification,
         register,
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 __all__ = [
     "XLMRobertaCnnOnLstmConfig",
     "XLMRobertaCnnOnLstmForSequenceClassification",
+    "XLMRobertaHeadConfig",
+    "XLMRobertaHeadPreTrainedModel",
     "XLMRobertaOnLstmCapsuleConfig",
     "XLMRobertaOnLstmCapsuleForSequenceClassification",
     "XLMRobertaPoolerConfig",

@@ -95,6 +95,25 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
             model=self.eval(), tokenizer=tokenizer, task="text-classification", **kwargs
         )
 
+    @property
+    def lora_settings(self) -> dict[str, Any]:
+        """For peft's `LoraConfig`. By itself, peft would train and save only the last layer."""
+        parts = {"head": self.head, "pooler": self.roberta.pooler}
+        return {
+            "task_type": "SEQ_CLS",
+            "target_modules": r"roberta\.encoder\..*\.(query|key|value|dense)",
+            "modules_to_save": [name for name, part in parts.items() if part is not None],
+        }
+
+    def _refuse_to_lose_a_new_head(self) -> None:
+        if self.head is None or type(self).__name__ in (self.config.architectures or ()):
+            return
+        if not any(weight.requires_grad for weight in self.head.parameters()):
+            raise ValueError(
+                "peft has frozen this untrained head, and would not save it. "
+                "Use LoraConfig(**model.lora_settings), or list it in modules_to_save."
+            )
+
     def forward(
         self,
         input_ids: Tensor | None = None,
@@ -108,6 +127,8 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
         return_dict: bool | None = None,
     ) -> SequenceClassifierOutput | tuple[Any, ...]:
         """Classify a batch. Arguments and outputs are those of transformers' stock classifier."""
+        if self.training and hasattr(self, "peft_config"):
+            self._refuse_to_lose_a_new_head()
         mask = self._token_mask(input_ids, inputs_embeds, attention_mask)
         if position_ids is None:
             # The backbone counts left padding as positions when it is given embeddings.

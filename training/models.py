@@ -10,7 +10,7 @@ from torch import Tensor
 
 from onlstm_capsule.configuration.schema import ModelSettings, Recipe
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.inference import backbones, bert_backbones, merging
+from onlstm_capsule.inference import backbones, merging, other_encoders
 from onlstm_capsule.inference.backbones import MODEL_CLASSES, trained_architecture
 from onlstm_capsule.runs.adapter_folder import Base, adapter_folder, read_adapter_record
 from onlstm_capsule.runs.export_folder import refuse_export
@@ -37,12 +37,12 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
     refuse_export(settings.backbone, "Start from the model that it was made from.")
     refuse_unfinished(settings.backbone)
     backbone = _backbone_config(settings.backbone)
-    if backbone.get("model_type") == "bert":
-        with backbones.loading(settings.backbone):
-            backbone = bert_backbones.convert_config(settings.backbone, backbone)
+    with backbones.loading(settings.backbone):
+        backbone = other_encoders.convert_config(settings.backbone, backbone)
     if not str(model_type := backbone.get("model_type")).startswith("xlm-roberta"):
         raise InputError(
-            f"model.backbone must be an XLM-RoBERTa model; {settings.backbone} is {model_type!r}."
+            "model.backbone must be an XLM-RoBERTa, BERT or CamemBERT model; "
+            f"{settings.backbone} is {model_type!r}."
         )
     architecture: str = settings.architecture
     if architecture == "auto":

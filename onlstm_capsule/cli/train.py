@@ -27,6 +27,12 @@ def train(
     start: Annotated[
         str | None, typer.Option("--from", metavar="MODEL", help="Start from this trained model.")
     ] = None,
+    validation: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Choose the epoch on this table.")
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Score this table at the end.")
+    ] = None,
     class_weights: Annotated[
         str | None, typer.Option(help="balanced, or weights such as spam=2,threat=5.")
     ] = None,
@@ -49,6 +55,8 @@ def train(
     shortcuts = {
         "model.backbone": start,
         "training.class_weights": _parse_weights(class_weights),
+        "data.validation_file": validation,
+        "data.test_file": test,
         "data.multi_label": multi_label,
         "data.neutral_label": neutral_label,
         "data.text_column": text_column,

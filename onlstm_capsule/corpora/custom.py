@@ -8,14 +8,16 @@ from pathlib import Path
 from onlstm_capsule.configuration.corpus_spec import OWN_TABLE
 from onlstm_capsule.configuration.schema import CUSTOM, DataSettings
 from onlstm_capsule.corpora.examples import Corpus, Example, label_counts, repeat_group
+from onlstm_capsule.corpora.hub_datasets import is_dataset, read_as_tables
 from onlstm_capsule.corpora.own_labels import label_rows
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables import labels as cells
 from onlstm_capsule.tables.columns import ReadOptions, only_usual_column
+from onlstm_capsule.tables.gold import read_gold
 from onlstm_capsule.tables.labels import label_key, read_labelled
 from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.tasks import Gold, Task
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ _PARTS = {
     "validation": "validation valid val dev eval validazione",
     "test": "test testing prova",
 }
+_PART_NAMED = {name: part for part, names in _PARTS.items() for name in names.split()}
 
 
 def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
@@ -37,26 +40,62 @@ def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
         settings.encoding or "utf-8",
         settings.sheet,
     )
-    if not (rows := read_rows(data, options)):
-        raise InputError(f"{data} holds no rows.")
+    rows, apart = _read_tables(data, settings, options)
     task, rows, gold = label_rows(rows, settings.neutral_label, settings.multi_label)
-    examples = [
-        Example(str(row.id), row.text, label, repeat_group(row.text))
-        for row, label in zip(rows, gold, strict=True)
-    ]
-    _describe(data, rows, examples, task)
+    _describe(data, rows, examples := _examples(rows, gold), task)
     parts = _parts(rows)
-    training, validation, test = (
-        [example for example, own in zip(examples, parts, strict=True) if own == part]
+    sets = {
+        part: [example for example, own in zip(examples, parts, strict=True) if own == part]
         for part in _PARTS
-    )
-    if len(training) < len(examples):
-        sizes = (len(training), len(validation), len(test))
-        logger.info("Its split column gives %d training, %d validation and %d test rows.", *sizes)
+    }
+    for part, own in apart.items():
+        if sets[part]:
+            raise InputError(f"{data} has {part} rows in its split column, and others are given.")
+        labelled = read_gold(own, task, settings.neutral_label)
+        sets[part] = _examples(labelled.rows, labelled.gold)
+    training, validation, test = sets.values()
+    if validation or test:
+        logger.info(
+            "There are %d training, %d validation and %d test rows.", *map(len, sets.values())
+        )
+        groups = {example.group for example in training}
+        if repeats := sum(example.group in groups for example in (*validation, *test)):
+            logger.warning("%d validation or test rows repeat a training text.", repeats)
     learnt = [row for row, part in zip(rows, parts, strict=True) if part == "train"]
     _refuse_rare_labels(learnt or rows[:1], training, task, 1 if validation else settings.folds)
     tests = {"test": test} if test and settings.score_test else {}
     return Corpus(task, training, tests, validation, credits={CUSTOM: OWN_TABLE})
+
+
+def _read_tables(
+    data: str | Path, settings: DataSettings, options: ReadOptions
+) -> tuple[list[Row], dict[str, list[Row]]]:
+    """The main table, and those that only validate or test."""
+    tables: dict[str, list[Row]] = {}
+    # A mistyped file such as data/rows.csv has the form of a Hub id too.
+    if is_dataset(data) and (Path(data).is_dir() or not Path(data).suffix[1:].isalpha()):
+        for name, rows in read_as_tables(str(data), options).items():
+            if (part := _PART_NAMED.get(label_key(name))) and part not in tables:
+                tables[part] = rows
+            else:
+                logger.warning("The split %s of %s is not used.", name, data)
+    else:
+        tables["train"] = read_rows(data, options)
+    for part, file in (("validation", settings.validation_file), ("test", settings.test_file)):
+        if file:
+            tables[part] = read_rows(file, options)
+            if not tables[part]:
+                raise InputError(f"{file} holds no rows.")
+    if not settings.score_test:
+        tables.pop("test", None)
+    if not (rows := tables.pop("train", [])):
+        raise InputError(f"{data} holds no rows to train on.")
+    return rows, tables
+
+
+def _examples(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Example]:
+    pairs = zip(rows, gold, strict=True)
+    return [Example(str(row.id), row.text, label, repeat_group(row.text)) for row, label in pairs]
 
 
 def _parts(rows: Sequence[Row]) -> list[str]:
@@ -64,15 +103,14 @@ def _parts(rows: Sequence[Row]) -> list[str]:
     column = only_usual_column(cells.keyed_cells(rows[0]), "split", rows[0].place)
     if column is None or column in rows[0].label_columns:
         return ["train"] * len(rows)
-    known = {name: part for part, names in _PARTS.items() for name in names.split()}
 
     def part(row: Row) -> str:
-        if (name := label_key(cells.keyed_cells(row).get(column))) not in known:
+        if (name := label_key(cells.keyed_cells(row).get(column))) not in _PART_NAMED:
             raise InputError(
                 f"{row.place}: {column} must be train, validation or test, got {name[:40]!r}. "
                 "If the column means something else, rename it."
             )
-        return known[name]
+        return _PART_NAMED[name]
 
     return read_labelled(rows, part)
 

@@ -1,7 +1,10 @@
 """A corpus that comes as a `datasets` dataset, from the Hub or from a folder."""
 
+import json
 import logging
 import re
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +12,9 @@ import datasets
 
 from onlstm_capsule.corpora.examples import Corpus, Example, repeat_group
 from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.gold import read_gold
+from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tasks import Task
 
@@ -28,15 +33,42 @@ def is_dataset(data: str | Path) -> bool:
     return re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(data)) is not None
 
 
-def read_dataset(name: str, task: Task, with_tests: bool) -> Corpus:
+def _load(name: str) -> Any:
     load = datasets.load_from_disk if Path(name, _SAVED_TO_DISK).exists() else datasets.load_dataset
     try:
-        splits = load(name)
+        return load(name)
     except Exception as error:  # Its failures share no narrower class.
         raise InputError(
-            f"{name} is neither a folder of the organisers' files nor a dataset that loads "
-            f"({first_line(error)})."
+            f"{name} is neither a corpus's files nor a dataset that loads ({first_line(error)})."
         ) from error
+
+
+def read_as_tables(name: str, options: ReadOptions) -> dict[str, list[Row]]:
+    """Each split's rows, read as a user's file is, and with its classes by name."""
+    tables = {}
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "split.jsonl")
+        for title, split in _load(name).items():
+            records = ({k: _named(v, split.features[k]) for k, v in row.items()} for row in split)
+            file.write_text("\n".join(json.dumps(own, default=str) for own in records))
+            source = f"{name}, split {title}"
+            try:
+                rows = read_rows(file, options)
+            except InputError as error:
+                raise InputError(str(error).replace(str(file), source)) from error
+            tables[title] = [replace(r, place=r.place.replace(str(file), source)) for r in rows]
+    return tables
+
+
+def _named(value: Any, feature: Any) -> Any:
+    if isinstance(value, list):
+        return [_named(own, getattr(feature, "feature", None)) for own in value]
+    is_class = isinstance(feature, datasets.ClassLabel) and value is not None and value >= 0
+    return feature.int2str(value) if is_class else value
+
+
+def read_dataset(name: str, task: Task, with_tests: bool) -> Corpus:
+    splits = _load(name)
     training = next((split for split in TRAINING_SPLITS if split in splits), None)
     if training is None:
         raise InputError(f"{name} has no split named train or dev, only {', '.join(splits)}.")

@@ -20,7 +20,7 @@ from modeling_onlstm_capsule import (
 )
 from onlstm_capsule.errors import InputError, cannot_load
 from onlstm_capsule.files import file_digest
-from onlstm_capsule.inference import bert_backbones
+from onlstm_capsule.inference import other_encoders
 from onlstm_capsule.runs.adapter_folder import Base
 from onlstm_capsule.runs.sources import split_revision
 
@@ -59,7 +59,7 @@ def load_backbone(backbone: str, config: Any) -> tuple[Any, list[str]]:
     model_class = model_class_of(config.model_type)
     with loading(backbone), without_load_report():
         if backbone_config(backbone).get("model_type") == "bert":
-            model, report = bert_backbones.load_converted(model_class, backbone, config)
+            model, report = other_encoders.load_bert(model_class, backbone, config)
         else:
             model, report = model_class.from_pretrained(
                 name,

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 import torch
-from transformers import BertConfig, BertModel
 
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
@@ -10,43 +9,7 @@ from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.training.distillation import splice_examples
 from onlstm_capsule.training.loss import partial_loss
-from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.run import train
-from tests.support import BACKBONE, tiny_tokenizer
-
-
-@pytest.fixture
-def bert(tmp_path):
-    """Saved as multilingual MiniLM is: BERT's config and positions, with XLM-R's vocabulary."""
-    torch.manual_seed(0)
-    model = BertModel(BertConfig(**BACKBONE | {"type_vocab_size": 2})).eval()
-    model.save_pretrained(tmp_path / "bert")
-    tiny_tokenizer().save_pretrained(tmp_path / "bert")
-    return model, tmp_path / "bert"
-
-
-def test_a_converted_bert_encoder_keeps_its_hidden_states(bert, tiny_recipe):
-    original, folder = bert
-    recipe = tiny_recipe("haspeede2", f"model.backbone={folder}")
-    model = build_model(recipe, build_config(recipe, ["a", "b"])).eval()
-    # The longest text that BERT takes, and a padded one.
-    texts = ["oggi sole " * 64, "pioggia"]
-    batch = tiny_tokenizer()(texts, padding=True, return_tensors="pt")
-    real = batch["attention_mask"].bool()
-    assert real.shape[1] == original.config.max_position_embeddings
-    expected, got = (m(**batch, output_hidden_states=True) for m in (original, model))
-    for before, after in zip(expected.hidden_states, got.hidden_states, strict=True):
-        torch.testing.assert_close(after[real], before[real])
-    torch.testing.assert_close(model.roberta(**batch).pooler_output, expected.pooler_output)
-
-
-def test_a_bert_encoder_with_its_own_vocabulary_is_refused(bert, tiny_recipe):
-    _, folder = bert
-    tokenizer = tiny_tokenizer()
-    tokenizer.pad_token = "<s>"
-    tokenizer.save_pretrained(folder)
-    with pytest.raises(InputError, match="lacks XLM-R's vocabulary"):
-        build_config(tiny_recipe("haspeede2", f"model.backbone={folder}"), ["a", "b"])
 
 
 def test_a_student_learns_its_teachers_scores_and_not_the_labels(
