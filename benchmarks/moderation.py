@@ -19,12 +19,14 @@ from onlstm_capsule.auditing.audit import audit
 from onlstm_capsule.auditing.cases import read_cases
 from onlstm_capsule.auditing.figures import score_slice
 from onlstm_capsule.configuration.corpus_spec import load_spec
+from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.examples import label_table
 from onlstm_capsule.corpora.meanings import Meanings
 from onlstm_capsule.corpora.reading import locate, read_split
 from onlstm_capsule.scoring.official import percentile_interval
 
 BOOTSTRAP_SAMPLES = 500
+DISGUISES_EACH = 4
 # Each set's label, and its splits by corpus.
 VALIDATION = {
     "jigsaw": ("toxicity", [("jigsaw-italian", "validation")]),
@@ -62,6 +64,21 @@ def figures(gold: NDArray, scores: NDArray, given: NDArray) -> dict[str, Any]:
     }
 
 
+def disguise_shifts(classifier: Classifier, data: Path) -> dict[str, Any]:
+    """How far the flag score of an abusive sentence moves under a disguise that no rule undoes."""
+    rows = read_split(load_spec("written-italian"), "validation", data, Meanings(classifier.task))
+    texts, generator = [row.text for row in rows if row.label_indices], random.Random(0)
+    pairs = [(text, disguised(text, generator)) for text in texts for _ in range(DISGUISES_EACH)]
+    plain, changed = (classifier.probabilities(own).max(axis=1) for own in zip(*pairs, strict=True))
+    shifts = np.abs(plain - changed)
+    return {
+        "pairs": len(pairs),
+        "mean_shift": shifts.mean(),
+        "within_0.05": (shifts <= 0.05).mean(),
+        "over_0.8": {"plain": (plain > 0.8).mean(), "disguised": (changed > 0.8).mean()},
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
@@ -89,6 +106,7 @@ def main() -> None:
         *_, given = score(classifier, PLAIN, arguments.data, arguments.rows)
         by_label = dict(zip(classifier.labels, given.mean(axis=0), strict=True))
         report("plain", {"rows": len(given), "flagged": given.any(axis=1).mean(), **by_label})
+        report("disguises", disguise_shifts(classifier, arguments.data))
     if arguments.output:
         arguments.output.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
 
