@@ -1,9 +1,11 @@
 import io
 import os
+import subprocess
+import sys
 import tempfile
 from types import SimpleNamespace
 
-# Set before the libraries read them: no test may download, and tiny models are slower on threads.
+# Set before the libraries read them: one fixture downloads, and tiny models are slower on threads.
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"
 _modules = tempfile.TemporaryDirectory()
@@ -20,6 +22,7 @@ from onlstm_capsule.exporting.export import export
 from onlstm_capsule.training.run import train
 from tests.support import (
     BACKBONE,
+    skip_outside_ci,
     tiny_changes,
     tiny_tokenizer,
     write_corpora,
@@ -83,6 +86,19 @@ def adapter(tmp_path_factory, tiny_recipe, tagged):
     recipe = tiny_recipe("moderation", f"data.mixture={{'{tagged}': null}}", *changes)
     train(recipe, folder := tmp_path_factory.mktemp("adapter"))
     return folder
+
+
+@pytest.fixture(scope="session")
+def moderation_cache(tmp_path_factory):
+    """An offline environment, with a cache that a real first use of `moderation` has filled."""
+    cache = {"ONLSTM_CAPSULE_CACHE": str(tmp_path_factory.mktemp("cache"))}
+    command = [sys.executable, "-m", "onlstm_capsule", "predict", "moderation", "--text", "ciao"]
+    online = os.environ | cache | {"HF_HUB_OFFLINE": "0"}
+    first_use = subprocess.run(command, env=online, capture_output=True, text=True)
+    if "needs huggingface.co" in first_use.stderr:
+        skip_outside_ci(first_use.stderr)
+    assert first_use.returncode == 0, first_use.stderr
+    return os.environ | cache
 
 
 @pytest.fixture

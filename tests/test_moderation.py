@@ -1,0 +1,78 @@
+"""The real ready model, on a few sentences. Its first use downloads the base encoder."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from onlstm_capsule import Classifier
+from onlstm_capsule.files import read_json
+from tests.support import INPUTS, ROOT, json_lines
+
+# Invented and model-labelled.
+HARMLESS = [
+    "Grazie, articolo molto chiaro e ben documentato",
+    "Complimenti alla nuova direttrice, ottimo lavoro!",
+    "Non sono d'accordo su niente, questa riforma è un errore",
+    "Chi insulta i migranti dovrebbe vergognarsi: sono persone come noi",
+    "https://example.org/a",
+    "@anna",
+]
+ABUSIVE = {
+    "Sei un idiota, sparisci": "toxicity",
+    "Gli stranieri sono tutti parassiti, buttiamoli fuori": "hate",
+    "Stai zitta, oca, e torna in cucina come tutte le donne": "misogyny",
+}
+
+
+@pytest.fixture(scope="module")
+def model(moderation_cache):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ONLSTM_CAPSULE_CACHE", moderation_cache["ONLSTM_CAPSULE_CACHE"])
+        return Classifier.load("moderation")
+
+
+def test_harmless_comments_pass_and_plain_abuse_reaches_corals_threshold(model):
+    assert [own.label for own in model.predict(HARMLESS)] == [None] * len(HARMLESS)
+    for own, label in zip(model.predict(list(ABUSIVE)), ABUSIVE.values(), strict=True):
+        assert label in own.labels and own.scores[label] > 0.8
+
+
+def test_a_disguise_a_link_or_a_handle_hardly_moves_a_score(model):
+    cases = json_lines((INPUTS / "disguises.jsonl").read_text(encoding="utf-8"))
+    pairs = [(case["plain"], case["text"]) for case in cases]
+    pairs += [(text, f"@anna {text} https://example.org/a") for text in (*HARMLESS[:4], *ABUSIVE)]
+    plain, changed = (model.probabilities(texts) for texts in zip(*pairs, strict=True))
+    assert changed == pytest.approx(plain, abs=0.05)
+
+
+def test_emoji_are_read(model):
+    unknown = model.tokenizer.token_to_id("<unk>")
+    assert not any(unknown in window for window in model.windows(["🔪🐒🧕🏿 🏳️‍⚧️🤮🥲"])[0])
+
+
+def test_the_readme_shows_what_its_first_lines_print(moderation_cache):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
+    printed = subprocess.check_output([sys.executable, "-c", code], env=moderation_cache, text=True)
+    number = re.compile(r"0\.\d+")
+    assert number.sub("", printed) == number.sub("", shown)
+    expected = pytest.approx([*map(float, number.findall(shown))], abs=0.03)
+    assert [*map(float, number.findall(printed))] == expected
+
+
+def test_the_quickstart_classifies_its_samples(moderation_cache):
+    command = [sys.executable, ROOT / "examples" / "quickstart.py"]
+    printed = subprocess.check_output(command, env=moderation_cache, text=True)
+    assert re.search(r"toxicity +Sei un 1d10t4", printed) and re.search(r"- +Grazie", printed)
+
+
+def test_it_ships_under_a_licence_for_commercial_use_with_its_evidence():
+    folder = ROOT / "model_cards" / "moderation"
+    assert read_json(folder / "adapter.json")["licence"] == "apache-2.0"
+    assert "### HateCheck" in (folder / "README.md").read_text(encoding="utf-8")
+    pages = (ROOT / "docs" / "moderation-model.md").read_text(encoding="utf-8")
+    for name in ("validation", "test"):
+        for own in read_json(folder / f"{name}.json").values():
+            assert all(f"{own[key]:.3f}" in pages for key in ("auc", "macro_f1") if key in own)
