@@ -48,6 +48,13 @@ def add_adapters(model: Any, recipe: Recipe, earlier: Mapping[str, Tensor]) -> N
     model._keys_to_ignore_on_save = [n for n, w in model.named_parameters() if not w.requires_grad]
 
 
+def round_frozen_maps(model: Any) -> None:
+    """Cast them to bf16 once. Autocast would at every step, for a fifth of a CPU's time."""
+    for module in model.roberta.encoder.modules():
+        if isinstance(module, nn.Linear) and not module.weight.requires_grad:
+            module.to(torch.bfloat16)
+
+
 def save_adapter(
     model: Any, tokenizer: Any, recipe: Recipe, base: Base, licence: str | None, folder: Path
 ) -> AdapterRecord:

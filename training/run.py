@@ -29,7 +29,7 @@ from onlstm_capsule.runs.evidence import METRICS_FILE, describe_software
 from onlstm_capsule.runs.state import FOLD_PREFIX, is_finished
 from onlstm_capsule.runs.trained_texts import write_digests
 from onlstm_capsule.scoring import plots
-from onlstm_capsule.training.adapters import save_adapter
+from onlstm_capsule.training.adapters import round_frozen_maps, save_adapter
 from onlstm_capsule.training.class_weights import resolve_weights
 from onlstm_capsule.training.distillation import (
     Lessons,
@@ -155,6 +155,8 @@ class _Run:
         recipe = self.recipe
         set_seed(recipe.training.seed)
         model = build_model(recipe, self.config)
+        if recipe.adapter and self.arguments.bf16:
+            round_frozen_maps(model)
         settings = recipe.model
         tokenizer = build_tokenizer(settings.backbone, settings.max_length, settings.lowercase)
         self._prepare(folder)

@@ -179,3 +179,14 @@ def test_an_adapter_that_is_cut_short_gets_a_message(adapter, cli, tmp_path, nam
     path.write_bytes(path.read_bytes()[:200])
     result = cli("predict", path.parent, "--text", "ciao")
     assert result.status == 2 and f"{name} is damaged" in result.err
+
+
+def test_rounding_the_frozen_maps_once_changes_no_weight_that_is_learnt(
+    tiny_recipe, corpora, tmp_path, monkeypatch
+):
+    recipe = tiny_recipe("ami", *ADAPT, "training.precision=bf16", "data.max_train_rows=32")
+    train(recipe, tmp_path / "once", corpora)
+    monkeypatch.setattr(run, "round_frozen_maps", lambda model: None)
+    train(recipe, tmp_path / "always", corpora)
+    once, always = (load_file(tmp_path / own / "adapter.safetensors") for own in ("once", "always"))
+    assert_close(once, always, rtol=0, atol=0)
