@@ -4,22 +4,27 @@ import logging
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import check_destination
+from onlstm_capsule.files import check_destination, partial_path
 from onlstm_capsule.inference.processes import LaunchedProcesses, Processes, is_launched
-from onlstm_capsule.runs.export_folder import is_export
+from onlstm_capsule.runs.export_folder import fetch_export, is_export
 from onlstm_capsule.runs.sources import is_ready_model, short_name
+from onlstm_capsule.tables.archives import Archive, is_archive, open_archive
 from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.reader import STANDARD_INPUT, open_table
 from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tables.survey import survey_rows
 from onlstm_capsule.tables.writers import RESUMABLE, WRITERS
+
+if TYPE_CHECKING:
+    from onlstm_capsule.inference.results import PredictOptions
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +33,10 @@ def predict(
     model: options.Model,
     file: Annotated[
         str | None,
-        typer.Argument(help="CSV, TSV, JSON, xlsx, Parquet or plain lines; - is standard input."),
+        typer.Argument(
+            help="CSV, TSV, JSON, xlsx, Parquet or plain lines; - is standard input. "
+            "Or a folder of such files, or a pattern in quotes."
+        ),
     ] = None,
     texts: Annotated[
         list[str] | None, typer.Option("--text", help="A text to score. May be repeated.")
@@ -47,6 +55,12 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Mark the words that drove each score. Slow.")
     ] = False,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Score Parquet files on this Ray cluster, into a new folder."
+        ),
+    ] = None,
     neutral_label: options.NeutralLabel = None,
     overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
@@ -62,23 +76,60 @@ def predict(
     options.check_share("--threshold", threshold)
     if positive is not None and threshold is None:
         raise InputError("--positive needs a --threshold.")
+    reading = ReadOptions(text_column, id_column, (), encoding or "utf-8", sheet)
+    chosen = PredictOptions(threshold, positive, explain)
+    if ray is not None:
+        if texts or not file or output is None or is_launched():
+            raise InputError("--ray needs Parquet files and an --output, and no other launcher.")
+        _predict_on_cluster(ray, model, file, reading, output, chosen, neutral_label, resume)
+        return
     if resume and (output is None or output_suffix(output) not in RESUMABLE):
         raise InputError(f"--resume needs an --output that ends in {' or '.join(RESUMABLE)}.")
     if output is not None:
         check_destination("--output", output, tuple(WRITERS), file, overwrite)
         read_record(output, resume)
-    reading = ReadOptions(text_column, id_column, (), encoding or "utf-8", sheet)
     with _input_rows(file, texts, reading) as rows:
+        if output and isinstance(rows, Archive):
+            _refuse_to_read(output, rows)
         survey = survey_rows(rows, output_suffix(output))
 
         from onlstm_capsule.inference.classifier import Classifier
 
-        chosen = PredictOptions(threshold, positive, explain)
         on_cpu = is_export(model) or is_ready_model(model)
         with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
             classifier = Classifier.load(model, team.device, neutral_label)
             logger.info("Scoring with %s@%s", short_name(model), classifier.digest)
             score_rows(classifier, rows, survey, output, chosen, resume, team)
+
+
+def _predict_on_cluster(
+    address: str,
+    model: str,
+    file: str,
+    reading: ReadOptions,
+    output: Path,
+    chosen: "PredictOptions",
+    neutral_label: str | None,
+    resume: bool,
+) -> None:
+    if not find_spec("ray"):
+        raise InputError("--ray needs an extra. In the checkout, run: pip install '.[ray]'")
+    if not (is_export(model) or is_ready_model(model)):
+        raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {model}")
+    from onlstm_capsule.inference.cluster import check_job, score_on_cluster
+    from onlstm_capsule.inference.ready import cached_export
+
+    archive = open_archive(file, reading)
+    _refuse_to_read(partial_path(output), archive)
+    check_job(archive, output, resume)
+    survey = survey_rows(archive, ".parquet")
+    export = cached_export(model) if is_ready_model(model) else fetch_export(model)
+    score_on_cluster(address, export, archive, survey, output, chosen, neutral_label)
+
+
+def _refuse_to_read(output: Path, archive: Archive) -> None:
+    if any(table.path.resolve().is_relative_to(output.resolve()) for table in archive.tables):
+        raise InputError(f"{output} is among the input's files. Choose an --output outside them.")
 
 
 def _input_rows(
@@ -89,6 +140,8 @@ def _input_rows(
     if texts:
         numbered = enumerate(texts, start=1)
         return nullcontext([Row(str(n), t, f"--text {n}", {"text": t}) for n, t in numbered])
+    if file and is_archive(file):
+        return nullcontext(open_archive(file, reading))
     if is_launched() and not (file and Path(file).is_file()):
         raise InputError("Several processes need a file that each can read, and not a pipe.")
     if file is None and sys.stdin.isatty():

@@ -15,6 +15,7 @@ from onlstm_capsule.files import file_digest, only_writer, replacing_path
 from onlstm_capsule.inference.processes import Processes
 from onlstm_capsule.inference.results import PredictOptions, ResultFormat
 from onlstm_capsule.inference.resuming import differences, growing
+from onlstm_capsule.tables.archives import Archive
 from onlstm_capsule.tables.cells import to_json
 from onlstm_capsule.tables.reader import Table
 from onlstm_capsule.tables.rows import Row
@@ -50,12 +51,12 @@ def score_rows(
     processes, suffix = processes or Processes(), output_suffix(output)
     results = ResultFormat(classifier, options, survey, flat=suffix != ".jsonl")
     if processes.count > 1:
-        _check_one_job(processes.gather(_identity(classifier, rows, options)))
+        _check_one_job(processes.gather(job_identity(classifier, rows, options)))
 
     def scored_chunks(done: int, on_progress: Callable[[int], object]) -> Iterator[Records]:
         size = EXPLAINED_CHUNK_ROWS if options.explain else CHUNK_ROWS
-        chunks = _chunks(islice(rows, processes.gather(done)[0], None), size)
-        while turn := list(islice(chunks, processes.count)):
+        waiting = chunks(islice(rows, processes.gather(done)[0], None), size)
+        while turn := list(islice(waiting, processes.count)):
             own = turn[processes.index] if processes.index < len(turn) else []
             scored = list(results.score(own, on_progress))
             yield from processes.gather(scored)[: len(turn)]
@@ -76,7 +77,7 @@ def score_rows(
     elif output is None:
         write_all(sys.stdout.buffer, 0, lambda _: sys.stdout.buffer.flush())
     elif suffix in RESUMABLE:
-        with growing(output, _identity(classifier, rows, options), resume) as partial:
+        with growing(output, job_identity(classifier, rows, options), resume) as partial:
             write_all(partial.stream, partial.rows, partial.record)
     else:
         with only_writer(output), replacing_path(output) as path, path.open("wb") as stream:
@@ -89,7 +90,7 @@ def _check_one_job(identities: list[dict[str, Any]]) -> None:
             raise InputError(f"Process {index} differs from the first in its {changed}.")
 
 
-def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
+def chunks(rows: Iterable[Row], size: int = CHUNK_ROWS) -> Iterator[list[Row]]:
     chunk, characters = [], 0
     for row in rows:
         chunk.append(row)
@@ -101,14 +102,17 @@ def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
         yield chunk
 
 
-def _identity(
+def job_identity(
     classifier: "Classifier", rows: Iterable[Row], options: PredictOptions
 ) -> dict[str, Any]:
     """What a resumed run must share with the first."""
     if isinstance(rows, Table):
         digest, reading = file_digest(rows.path), asdict(rows.options)
+    elif isinstance(rows, Archive):
+        files = [(table.source, file_digest(table.path)) for table in rows.tables]
+        digest, reading = _digest(files), asdict(rows.options)
     else:
-        digest, reading = hashlib.sha256(to_json([r.text for r in rows]).encode()).hexdigest(), {}
+        digest, reading = _digest([row.text for row in rows]), {}
     return {
         "input": digest,
         "model": [
@@ -118,6 +122,10 @@ def _identity(
         ],
         "options": to_json([asdict(options), reading, classifier.labels, *_neutral(classifier)]),
     }
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(to_json(content).encode()).hexdigest()
 
 
 def _neutral(classifier: "Classifier") -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from onlstm_capsule.inference.explanation import MarkedWord
+from onlstm_capsule.inference.repeats import RecentLogits
 from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tables.cells import to_json
 from onlstm_capsule.tables.columns import column_key
@@ -31,6 +32,7 @@ class ResultFormat:
     ) -> None:
         self.classifier, self.options, self.flat = classifier, options, flat
         self.target: Target = classifier.target(options.positive)
+        self.recent = RecentLogits(classifier)
         example = self._results([0.0] * len(classifier.labels), [0], False, [])
         taken = {"id", *map(column_key, example)}
         given = set(map(column_key, survey.columns))
@@ -49,7 +51,7 @@ class ResultFormat:
     def score(self, rows: Sequence[Row], on_progress: "OnProgress") -> Iterator[dict[str, Any]]:
         classifier, explain = self.classifier, self.options.explain
         texts = [row.text for row in rows]
-        all_logits = classifier.window_logits(texts, on_progress=None if explain else on_progress)
+        all_logits = self.recent.window_logits(texts, (lambda _: None) if explain else on_progress)
         for row, logits in zip(rows, all_logits, strict=True):
             scores = classifier.scorer.scores(logits)
             labels = self.target.decide(scores, self.options.threshold)

@@ -1,5 +1,6 @@
 """Reading Parquet files."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,25 +16,39 @@ BATCH_ROWS = 512
 BUFFER_BYTES = 2**20
 
 
-def read_parquet(path: Path, source: str, options: ReadOptions) -> Iterator[Row]:
+def read_parquet(
+    path: Path, source: str, options: ReadOptions, span: range = range(sys.maxsize)
+) -> Iterator[Row]:
+    """The rows within `span`, counted from 0."""
     try:
         # With a buffer, a row group is not loaded whole.
         with parquet.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
             named = (options.text_column, options.id_column, *options.label_columns)
             paths = {column_key(name) for name in named if name and "." in name}
-            batches = (
-                _with_paths(b, paths) for b in file.iter_batches(BATCH_ROWS, use_threads=False)
-            )
+            batches = (_with_paths(batch, paths) for batch in _batches(file, span))
             names = _with_paths(file.schema_arrow.empty_table(), paths).column_names
             columns = find_columns(names, options, source)
             records = (record for batch in batches for record in batch.to_pylist())
-            position = 0
-            for number, record in enumerate(records, start=1):
+            position = span.start
+            for number, record in enumerate(records, start=span.start + 1):
                 if any(cell is not None for cell in record.values()):
                     position += 1
                     yield typed_row(record, columns, position, f"{source}, row {number}")
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source}: not a Parquet file ({first_line(error)}).") from error
+
+
+def _batches(file: Any, span: range) -> Iterator[Any]:
+    start = 0
+    for group in range(file.num_row_groups):
+        if start + (size := file.metadata.row_group(group).num_rows) <= span.start:
+            start += size
+            continue
+        for batch in file.iter_batches(BATCH_ROWS, [group], use_threads=False):
+            if start >= span.stop:
+                return
+            yield batch[max(span.start - start, 0) : min(span.stop - start, len(batch))]
+            start += len(batch)
 
 
 def _with_paths(batch: Any, paths: set[str]) -> Any:

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.tables.archives import Archive
 from onlstm_capsule.tables.columns import column_key
 from onlstm_capsule.tables.reader import Table
 from onlstm_capsule.tables.rows import Row
@@ -34,11 +36,24 @@ def survey_rows(rows: Iterable[Row], output_suffix: str) -> Survey:
                 f"{row.place}: an xlsx sheet holds at most {XLSX_MAX_ROWS:,} rows. "
                 "Write CSV, JSONL or Parquet."
             )
-    if isinstance(rows, Table) and rows.suffix == ".parquet":
-        from pyarrow import parquet
-
-        for field in parquet.read_schema(rows.path):
-            columns[field.name].arrow_type = field.type
-    if not isinstance(rows, Table) or column_key(rows.options.id_column or "id") == "id":
+    for name, arrow_type in _arrow_types(rows).items():
+        columns[name].arrow_type = arrow_type
+    id_column = rows.options.id_column if isinstance(rows, Table | Archive) else None
+    if column_key(id_column or "id") == "id":
         columns = {name: column for name, column in columns.items() if column_key(name) != "id"}
     return Survey(count, ids, dict(columns))
+
+
+def _arrow_types(rows: Iterable[Row]) -> dict[str, Any]:
+    """Of the columns of Parquet input, where its files agree on them."""
+    tables = rows.tables if isinstance(rows, Archive) else [rows]
+    types: dict[str, set[Any]] = defaultdict(set)
+    for table in tables:
+        if not (isinstance(table, Table) and table.suffix == ".parquet"):
+            return {}
+        from pyarrow import parquet
+
+        for field in parquet.read_schema(table.path):
+            name = rows.column_name(field.name) if isinstance(rows, Archive) else field.name
+            types[name].add(field.type)
+    return {name: own.pop() for name, own in types.items() if len(own) == 1}

@@ -1,0 +1,73 @@
+"""A folder or a pattern of files, read as one table."""
+
+import glob
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.tables.columns import ReadOptions, column_key
+from onlstm_capsule.tables.reader import Table
+from onlstm_capsule.tables.rows import Row
+
+logger = logging.getLogger(__name__)
+
+FILE_COLUMN = "source_file"
+_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet")
+# Hidden files, the markers that Spark leaves, and the locks of open workbooks.
+_HIDDEN = (".", "_", "~$")
+
+
+@dataclass
+class Archive:
+    """Each row names its file, since ids may repeat between files."""
+
+    tables: list[Table]
+    options: ReadOptions
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Row]:
+        return (self.placed(row, table.source) for table in self.tables for row in table)
+
+    def placed(self, row: Row, source: str) -> Row:
+        cells = {self.column_name(name): cell for name, cell in row.cells.items()}
+        return replace(row, cells={FILE_COLUMN: source, **cells})
+
+    def column_name(self, name: str) -> str:
+        """The first file's spelling, so that Testo and testo make one column."""
+        if column_key(name).replace("input_", "") == FILE_COLUMN:
+            name = f"input_{name}"
+        return self.spellings.setdefault(column_key(name), name)
+
+
+def is_archive(name: str) -> bool:
+    path = Path(name)
+    return path.is_dir() or (not path.exists() and glob.escape(name) != name)
+
+
+def open_archive(name: str, options: ReadOptions) -> Archive:
+    """The files that `name` matches, and the tables at any depth of the folders that it does."""
+    matches = [name] if Path(name).exists() else glob.glob(name, recursive=True)  # noqa: PTH207
+    paths = {
+        file
+        for match in map(Path, matches)
+        for file in (_tables_in(match) if match.is_dir() else [match])
+    }
+    if not paths:
+        raise InputError(f"{name}: no file of comments is there.")
+    return Archive([Table(path, str(path), options) for path in sorted(paths)], options)
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    tables, others = [], []
+    for path in sorted(folder.rglob("*")):
+        if path.is_dir() and not path.is_symlink():
+            continue
+        is_hidden = any(part.startswith(_HIDDEN) for part in path.relative_to(folder).parts)
+        is_table = path.name.casefold().removesuffix(".gz").endswith(_SUFFIXES)
+        (tables if is_table and path.is_file() and not is_hidden else others).append(path)
+    if others:
+        shown = ", ".join(map(str, others[:3]))
+        logger.warning("%d hidden or other files are not read, such as %s.", len(others), shown)
+    return tables
