@@ -8,7 +8,6 @@ class Headline:
     arm: str
     scored_on: str
     paper: float
-    tolerance: float
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,9 @@ class Claim:
 
 
 HEADLINES = [
-    Headline("haspeede2-paper", "tweets", 0.7717, 0.015),
-    Headline("haspeede2-paper", "news", 0.6922, 0.03),
-    Headline("ami-paper", "ami", 0.7313, 0.015),
+    Headline("haspeede2-paper", "tweets", 0.7717),
+    Headline("haspeede2-paper", "news", 0.6922),
+    Headline("ami-paper", "ami", 0.7313),
 ]
 PAPER_CLAIMS = [
     Claim("2: the head beats the pooler", "hate-cnn", "hate-pooler", "validation", (0.798, 0.706)),

@@ -39,7 +39,7 @@ class Tables:
     def render(self) -> dict[str, str]:
         judged = "Set", "Paper", "Ours", "Difference", "Texts", "Texts and seeds", "Verdict"
         return {
-            "headline": _table(("Set", "Paper", "Ours", "95% interval", "Aim"), self._headline()),
+            "headline": _table(("Set", "Paper", "Ours", "95% interval", "Gap"), self._headline()),
             "paper": _table(("Table", *judged), map(self._judge, claims.PAPER_CLAIMS)),
             "data": _table(("Claim", *judged), map(self._judge, claims.DATA_CLAIMS)),
             "stock": _table(("Claim", *judged), map(self._judge, claims.STOCK_CLAIMS)),
@@ -60,15 +60,14 @@ class Tables:
                 yield SETS[name], NOT_RUN, ""
 
     def _headline(self) -> Iterator[Cells]:
-        for aim in claims.HEADLINES:
-            known = SETS[aim.scored_on], f"{aim.paper:.4f}"
-            if aim.arm not in self.arms:
-                yield *known, NOT_RUN, "", f"within {aim.tolerance}"
+        for headline in claims.HEADLINES:
+            known = SETS[headline.scored_on], f"{headline.paper:.4f}"
+            if headline.arm not in self.arms:
+                yield *known, NOT_RUN, "", ""
                 continue
-            ours = arm_result(self.arms[aim.arm], aim.scored_on)
-            outcome = "met" if abs(ours.score - aim.paper) <= aim.tolerance else "**missed**"
-            aimed = f"within {aim.tolerance}: {outcome}"
-            yield *known, f"{ours.score:.4f}", _span(ours.interval), aimed
+            ours = arm_result(self.arms[headline.arm], headline.scored_on)
+            gap = ours.score - headline.paper
+            yield *known, f"{ours.score:.4f}", _span(ours.interval), f"{gap:+.3f}"
 
     def _judge(self, claim: claims.Claim) -> Cells:
         name = claim.scored_on

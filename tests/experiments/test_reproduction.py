@@ -35,7 +35,7 @@ def test_the_claims_use_every_arm_and_no_other():
     judged = [*claims.PAPER_CLAIMS, *claims.DATA_CLAIMS, *claims.STOCK_CLAIMS]
     named = {arm for claim in judged for arm in (claim.better, claim.worse)}
     arms = {run.arm for run in planned(*report.STUDIES).values()}
-    assert named | {aim.arm for aim in claims.HEADLINES} == arms
+    assert named | {headline.arm for headline in claims.HEADLINES} == arms
 
 
 def test_committed_evidence_is_of_the_runs_that_the_studies_ask_for():
