@@ -60,7 +60,8 @@ def open_archive(name: str, options: ReadOptions) -> Archive:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    tables, others = [], []
+    tables: list[Path] = []
+    others: list[Path] = []
     for path in sorted(folder.rglob("*")):
         if path.is_dir() and not path.is_symlink():
             continue
