@@ -1,4 +1,4 @@
-# Frozen candidates, and earlier recipes, that do not ship under a name of their own.
+# Frozen recipes whose models are not shipped.
 seeds: [42]
 arms:
   ami-large:
@@ -7,3 +7,7 @@ arms:
     recipe: recipes/ami-untuned.yaml
   haspeede2-large:
     recipe: recipes/haspeede2-large.yaml
+  ami:
+    recipe: ami
+  haspeede2:
+    recipe: haspeede2

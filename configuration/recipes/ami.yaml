@@ -1,4 +1,4 @@
-# The recommended misogyny recipe, sized for two CPU cores.
+# Misogyny, training the encoder itself, sized for two CPU cores.
 model:
   architecture: onlstm_capsule
 data:

@@ -1,4 +1,4 @@
-# The recommended hate speech recipe, sized for two CPU cores.
+# Hate speech, training the encoder itself, sized for two CPU cores.
 model:
   architecture: cnn_onlstm
 data:

@@ -1,4 +1,7 @@
 import csv
+import json
+import subprocess
+import sys
 
 import pytest
 from huggingface_hub import ModelCard
@@ -10,9 +13,11 @@ from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.card import render_card
 from onlstm_capsule.scoring.report import build_report
-from tests.support import REAL_DATA, ROOT, by_label, needs_real_data
+from tests.support import REAL_DATA, ROOT, by_label, json_lines, needs_real_data
 
-MEASURED = ["haspeede2", "ami", "haspeede2-small"]
+# Each folder's recipe.
+PUBLISHED = {"haspeede2": "haspeede2-adapter", "ami": "ami-adapter"}
+MEASURED = PUBLISHED | {"haspeede2-small": "haspeede2-small"}
 
 
 def card_results(card):
@@ -60,12 +65,31 @@ def test_the_card_command_copies_evidence_and_no_weights(cli, trained, tmp_path)
 def test_committed_evidence_is_of_the_shipped_recipe_and_matches_the_pages(name):
     folder = ROOT / "model_cards" / name
     metrics, card = read_json(folder / "metrics.json"), ModelCard.load(folder / "README.md")
-    assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(name))
+    assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(MEASURED[name]))
     assert card_results(card) == run_results(metrics)
-    assert card.data.base_model == recipe.model.backbone
+    assert card.data.base_model == metrics.get("base_model", recipe.model.backbone)
     assert "hatecheck" in metrics["audits"] and "### HateCheck" in card.text
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert all(f"{score:.4f}" in readme for score in run_results(metrics).values())
+    for page in ["docs/results.md", *(["README.md"] if name in PUBLISHED else [])]:
+        text = (ROOT / page).read_text(encoding="utf-8")
+        assert all(f"{score:.4f}" in text for score in run_results(metrics).values())
+
+
+def committed_predictions(name, test):
+    path = ROOT / "model_cards" / name / f"predictions-{test}.tsv"
+    with path.open(encoding="utf-8") as stream:
+        return list(csv.DictReader(stream, delimiter="\t"))
+
+
+@needs_real_data
+@pytest.mark.parametrize(("name", "test"), [("haspeede2", "news"), ("ami", "ami")])
+def test_committed_weights_give_the_committed_predictions(name, test, moderation_cache):
+    examples = load_corpus(load_recipe(name).data, REAL_DATA).tests[test][::20]
+    texts = "".join(json.dumps({"text": example.text}) + "\n" for example in examples)
+    command = [sys.executable, "-m", "onlstm_capsule", "predict", ROOT / "model_cards" / name, "-"]
+    printed = subprocess.check_output(command, input=texts, env=moderation_cache, text=True)
+    expected = [row["label"] for row in committed_predictions(name, test)[::20]]
+    assert [own["label"] for own in json_lines(printed)] == expected
+    assert len(set(expected)) > 1
 
 
 @needs_real_data
@@ -75,8 +99,7 @@ def test_committed_predictions_give_the_committed_scores(name):
     corpus = load_corpus(load_recipe(name).data, REAL_DATA)
     for test, recorded in read_json(folder / "metrics.json")["scores"].items():
         gold = {e.id: e.label for e in corpus.tests.get(test, corpus.training)}
-        with (folder / f"predictions-{test}.tsv").open(encoding="utf-8") as stream:
-            rows = list(csv.DictReader(stream, delimiter="\t"))
+        rows = committed_predictions(name, test)
         predicted = [corpus.task.labels.index(row["label"]) for row in rows]
         report = build_report([gold[row["id"]] for row in rows], predicted, corpus.task)
         assert (report.score, report.confusion) == (recorded["score"], recorded["confusion"])
