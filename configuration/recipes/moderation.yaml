@@ -1,4 +1,4 @@
-# The ready model's first stage. Every corpus here allows commercial use.
+# The ready model. Every corpus here allows commercial use.
 model:
   architecture: onlstm_capsule
   backbone: sentence-transformers/paraphrase-multilingual-mpnet-base-v2@4328cf26390c98c5e3c738b4460a05b95f4911f5
