@@ -28,7 +28,7 @@ def test_two_processes_resume_what_one_began_on_an_export(
         yield [next(rows) for _ in range(100)]
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("onlstm_capsule.inference.bulk._chunks", first_rows_only)
+    monkeypatch.setattr("onlstm_capsule.inference.bulk.chunks", first_rows_only)
     assert cli(*arguments, tmp_path / "out.jsonl").status == 130
     result = launch_two(*arguments, "out.jsonl", "--resume", cwd=tmp_path)
     assert result.returncode == 0 and "Resuming after 100 rows" in result.stderr, result.stderr
