@@ -16,4 +16,5 @@ training:
   weight_decay: 0
   max_grad_norm: 0
   freeze_word_embeddings: false
+  group_by_length: false
   truncate: true
