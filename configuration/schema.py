@@ -64,6 +64,7 @@ class HeadSettings(Section):
 class ModelSettings(Section):
     architecture: Architecture
     backbone: str = "FacebookAI/xlm-roberta-base"
+    layers: Count | None = None
     max_length: Annotated[Count, Field(ge=8)] = 128
     lowercase: bool | None = None
     head: HeadSettings = HeadSettings()

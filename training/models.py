@@ -54,6 +54,12 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
         "problem_type": f"{'multi' if multi_label else 'single'}_label_classification",
         "neutral_label_id": 0,
     }
+    if settings.layers:
+        if settings.layers > (most := backbone["num_hidden_layers"]):
+            raise InputError(
+                f"model.layers can be at most {most} for this backbone, got {settings.layers}."
+            )
+        fields["num_hidden_layers"] = settings.layers
     try:
         config = MODEL_CLASSES[architecture].config_class(**fields)
     except ValueError as error:
@@ -81,6 +87,8 @@ def build_model(recipe: Recipe, config: Any) -> Any:
     if folder := adapter_folder(backbone):
         start, factors = _adapter_to_start_from(recipe, folder)
         model = _with_weights_of(start, config)
+        kept = dict(model.named_modules())
+        factors = {key: factor for key, factor in factors.items() if key.rpartition(".")[0] in kept}
     else:
         model, _ = backbones.load_backbone(backbone, config)
     if trained_architecture(source):
