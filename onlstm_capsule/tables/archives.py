@@ -8,13 +8,12 @@ from pathlib import Path
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables.columns import ReadOptions, column_key
-from onlstm_capsule.tables.reader import Table
+from onlstm_capsule.tables.reader import SUFFIXES, Table
 from onlstm_capsule.tables.rows import Row
 
 logger = logging.getLogger(__name__)
 
 FILE_COLUMN = "source_file"
-_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet")
 # Hidden files, the markers that Spark leaves, and the locks of open workbooks.
 _HIDDEN = (".", "_", "~$")
 
@@ -25,7 +24,8 @@ class Archive:
 
     tables: list[Table]
     options: ReadOptions
-    spellings: dict[str, str] = field(default_factory=dict)
+    _names: dict[str, str] = field(default_factory=dict, init=False)
+    _spellings: dict[str, str] = field(default_factory=dict, init=False)
 
     def __iter__(self) -> Iterator[Row]:
         return (self.placed(row, table.source) for table in self.tables for row in table)
@@ -36,9 +36,11 @@ class Archive:
 
     def column_name(self, name: str) -> str:
         """The first file's spelling, so that Testo and testo make one column."""
-        if column_key(name).replace("input_", "") == FILE_COLUMN:
-            name = f"input_{name}"
-        return self.spellings.setdefault(column_key(name), name)
+        if name not in self._names:
+            clashes = column_key(name).replace("input_", "") == FILE_COLUMN
+            own = f"input_{name}" if clashes else name
+            self._names[name] = self._spellings.setdefault(column_key(own), own)
+        return self._names[name]
 
 
 def is_archive(name: str) -> bool:
@@ -66,7 +68,7 @@ def _tables_in(folder: Path) -> list[Path]:
         if path.is_dir() and not path.is_symlink():
             continue
         is_hidden = any(part.startswith(_HIDDEN) for part in path.relative_to(folder).parts)
-        is_table = path.name.casefold().removesuffix(".gz").endswith(_SUFFIXES)
+        is_table = path.name.casefold().removesuffix(".gz").endswith(SUFFIXES)
         (tables if is_table and path.is_file() and not is_hidden else others).append(path)
     if others:
         shown = ", ".join(map(str, others[:3]))

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -17,9 +19,13 @@ BUFFER_BYTES = 2**20
 
 
 def read_parquet(
-    path: Path, source: str, options: ReadOptions, span: range = range(sys.maxsize)
+    path: Path,
+    source: str,
+    options: ReadOptions,
+    span: range = range(sys.maxsize),
+    rows_before: int = 0,
 ) -> Iterator[Row]:
-    """The rows within `span`, counted from 0."""
+    """The rows within `span`, counted from 0. Those without an id go on from `rows_before`."""
     try:
         # With a buffer, a row group is not loaded whole.
         with parquet.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
@@ -29,13 +35,27 @@ def read_parquet(
             names = _with_paths(file.schema_arrow.empty_table(), paths).column_names
             columns = find_columns(names, options, source)
             records = (record for batch in batches for record in batch.to_pylist())
-            position = span.start
+            position = rows_before
             for number, record in enumerate(records, start=span.start + 1):
                 if any(cell is not None for cell in record.values()):
                     position += 1
                     yield typed_row(record, columns, position, f"{source}, row {number}")
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source}: not a Parquet file ({first_line(error)}).") from error
+
+
+def spans(path: Path, size: int) -> Iterator[tuple[range, int]]:
+    """At least one, each with the number of rows before it that are not wholly empty."""
+    with parquet.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
+        is_filled = (
+            filled
+            for batch in _batches(file, range(sys.maxsize))
+            for filled in np.any([column.is_valid() for column in batch.columns], axis=0).tolist()
+        )
+        rows_before = 0
+        for start in range(0, file.metadata.num_rows or 1, size):
+            yield range(start, start + size), rows_before
+            rows_before += sum(islice(is_filled, size))
 
 
 def _batches(file: Any, span: range) -> Iterator[Any]:

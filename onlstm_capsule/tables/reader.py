@@ -17,6 +17,10 @@ from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tables.text_files import TextFile, read_lines
 
 STANDARD_INPUT = "-"
+_DELIMITED_SUFFIXES = (".csv", ".tsv")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+SUFFIXES = (*_DELIMITED_SUFFIXES, *_JSON_SUFFIXES, *_WORKBOOK_SUFFIXES, ".parquet", ".txt")
 _GZIP = b"\x1f\x8b"
 # A pipe has no suffix, so its first bytes tell.
 _SIGNATURES = {b"PK\x03\x04": ".xlsx", b"PAR1": ".parquet", b"\xd0\xcf\x11\xe0": ".xls"}
@@ -65,9 +69,9 @@ class Table:
 
     def _rows(self) -> Iterator[Row]:
         is_gzip = self._signature.startswith(_GZIP)
-        if is_gzip and self.suffix in (".xlsx", ".xlsm", ".parquet"):
+        if is_gzip and self.suffix in (*_WORKBOOK_SUFFIXES, ".parquet"):
             raise InputError(f"{self.source}: only text formats are read in gzip. Unpack it.")
-        if self.suffix in (".xlsx", ".xlsm"):
+        if self.suffix in _WORKBOOK_SUFFIXES:
             from onlstm_capsule.tables.workbook import read_workbook
 
             return read_workbook(self.path, self.source, self.options)
@@ -88,11 +92,11 @@ class Table:
                 f"{self.source}: XML and HTML files are not read. "
                 "Export the comments as CSV, JSON or xlsx."
             )
-        if self.suffix in (".jsonl", ".ndjson", ".json") or _JSON.match(start):
+        if self.suffix in _JSON_SUFFIXES or _JSON.match(start):
             return read_json_rows(file, options)
         top = delimited.top_lines(file)
         is_table = (
-            self.suffix in (".csv", ".tsv")
+            self.suffix in _DELIMITED_SUFFIXES
             or any((options.text_column, options.id_column, options.label_columns))
             or (self.is_piped and delimited.opens_with_header(top, options))
         )

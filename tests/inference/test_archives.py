@@ -10,7 +10,7 @@ from pyarrow import parquet
 
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.tables.columns import ReadOptions
-from onlstm_capsule.tables.parquet import read_parquet
+from onlstm_capsule.tables.parquet import read_parquet, spans
 from tests.support import json_lines, read_csv, write_csv
 
 
@@ -63,12 +63,14 @@ def test_parquet_columns_keep_the_types_that_their_files_agree_on(predict, tmp_p
     assert (scored["price"], scored["votes"]) == ([Decimal("1.5")] * 2, ["1", "molti"])
 
 
-@given(group_rows=st.integers(1, 1500), cuts=st.lists(st.integers(0, 1300), max_size=4))
-def test_the_spans_of_a_parquet_file_make_the_whole(tmp_path_factory, group_rows, cuts):
+@given(st.integers(50, 1500), st.integers(200, 1300), st.sets(st.integers(0, 1200), max_size=9))
+def test_the_spans_of_a_parquet_file_make_the_whole(tmp_path_factory, group_rows, size, gaps):
     path, texts = tmp_path_factory.getbasetemp() / "spans.parquet", [*map(str, range(1, 1201))]
-    parquet.write_table(pa.table({"text": texts}), path, row_group_size=max(group_rows, 50))
-    spans = map(range, [0, *sorted(cuts)], [*sorted(cuts), 1300])
-    rows = [row for span in spans for row in read_parquet(path, "", ReadOptions(), span)]
+    cells = list(texts)
+    for place in gaps:
+        cells.insert(place, None)
+    parquet.write_table(pa.table({"text": cells}), path, row_group_size=group_rows)
+    rows = [row for own in spans(path, size) for row in read_parquet(path, "", ReadOptions(), *own)]
     assert [row.text for row in rows] == [row.id for row in rows] == texts
 
 
