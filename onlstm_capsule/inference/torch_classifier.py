@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,6 +31,7 @@ class TorchClassifier(Classifier):
         super().__init__(model.config.to_dict(), tokenizer.model_max_length)
         limit_torch_threads()
         self.model, self.tokenizer = model.eval(), tokenizer
+        self.half_precision = model.device.type == "cuda"
 
     @classmethod
     def from_pretrained(cls, name: str | Path, device: str | None = None) -> Self:
@@ -55,7 +57,9 @@ class TorchClassifier(Classifier):
         return digest.hexdigest()
 
     def fingerprint(self) -> list[float]:
-        return [float(x) for windows in self.window_logits(_PROBE_TEXTS) for x in windows.flat]
+        # In fp32, so that a run that began on a GPU may go on anywhere.
+        probes = [window for own in self.windows(_PROBE_TEXTS) for window in own]
+        return [float(x) for window in probes for x in self._run([window], half=False).flat]
 
     def _token_ids(self, texts: list[str]) -> list[list[int]]:
         return self.tokenizer(texts, truncation=False, verbose=False)["input_ids"]
@@ -66,13 +70,15 @@ class TorchClassifier(Classifier):
 
     def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
         budget = CPU_BATCH_TOKENS if self.model.device.type == "cpu" else GPU_BATCH_TOKENS
-        return ((batch, self._run(batch)) for batch in plan_batches(windows, budget))
+        batches = plan_batches(windows, budget)
+        return ((batch, self._run(batch, self.half_precision)) for batch in batches)
 
     @torch.inference_mode()
-    def _run(self, batch: list[Window]) -> NDArray:
+    def _run(self, batch: list[Window], half: bool) -> NDArray:
         padded = pad_batch(batch, self.config["pad_token_id"])
         inputs = {name: torch.from_numpy(x).to(self.model.device) for name, x in padded.items()}
-        return self.model(**inputs).logits.float().cpu().numpy()
+        with torch.autocast(self.model.device.type, torch.float16) if half else nullcontext():
+            return self.model(**inputs).logits.float().cpu().numpy()
 
 
 def _load_checkpoint(name: str | Path) -> tuple[Any, Any]:
