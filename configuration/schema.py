@@ -67,6 +67,7 @@ class ModelSettings(Section):
     layers: Count | None = None
     max_length: Annotated[Count, Field(ge=8)] = 128
     lowercase: bool | None = None
+    latin_only: bool | None = None
     head: HeadSettings = HeadSettings()
 
 

@@ -28,6 +28,7 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
             tells, and among labels without names it is the first.
         calibration_temperature: What the logits are divided by before they become scores.
         label_thresholds: From which score each label of a multi-label model is given, if not 0.5.
+        window_overlap: The share of a window that the next one repeats, at least.
     """
 
     def __init__(
@@ -37,10 +38,12 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         neutral_label_id: int | None = None,
         calibration_temperature: float = Scorer.calibration_temperature,
         label_thresholds: dict[str, float] | None = None,
+        window_overlap: float = Scorer.window_overlap,
         **kwargs: Any,
     ) -> None:
         self.label_thresholds = label_thresholds
         self.window_rule = window_rule
+        self.window_overlap = window_overlap
         self.neutral_label_id = neutral_label_id
         self.calibration_temperature = calibration_temperature
         super().__init__(classifier_dropout=classifier_dropout, **kwargs)
@@ -63,6 +66,8 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
             raise ValueError(f"classifier_dropout must be in [0, 1), got {dropout!r}")
         if self.window_rule not in WINDOW_RULES:
             raise ValueError(f"window_rule must be one of {WINDOW_RULES}, got {self.window_rule!r}")
+        if not (isinstance(self.window_overlap, int | float) and 0 <= self.window_overlap < 1):
+            raise ValueError(f"window_overlap must be in [0, 1), got {self.window_overlap!r}")
         if self.neutral_label_id not in (None, *range(self.num_labels)):
             raise ValueError(
                 f"neutral_label_id must be 0 to {self.num_labels - 1}, "

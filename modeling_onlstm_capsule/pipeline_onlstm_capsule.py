@@ -41,7 +41,7 @@ class WindowedTextClassificationPipeline(TextClassificationPipeline, ChunkPipeli
             vars(self.model.config), max_length or self.tokenizer.model_max_length
         )
         ids = self.tokenizer(row["text"], row.get("text_pair"), truncation=False, verbose=False)
-        windows = split_windows(ids["input_ids"], length)
+        windows = split_windows(ids["input_ids"], length, self._scorer().window_overlap)
         if truncation not in (False, None, "do_not_truncate"):
             windows = windows[:1]
         for number, window in enumerate(windows, start=1):
@@ -60,8 +60,7 @@ class WindowedTextClassificationPipeline(TextClassificationPipeline, ChunkPipeli
         self, model_outputs: Any, function_to_apply: Any = None, **selection: Any
     ) -> Any:
         logits = torch.cat([window["logits"] for window in model_outputs]).float().numpy()
-        config = self.model.config
-        scorer = Scorer.from_config({**vars(config), "id2label": config.id2label})
+        config, scorer = self.model.config, self._scorer()
         scores = scorer.scores(logits, function_to_apply and function_to_apply.value)
         if (
             selection.get("top_k", 1) == 1
@@ -80,3 +79,7 @@ class WindowedTextClassificationPipeline(TextClassificationPipeline, ChunkPipeli
         return super().postprocess(
             {"logits": torch.from_numpy(scores[None])}, ClassificationFunction.NONE, **selection
         )
+
+    def _scorer(self) -> Scorer:
+        config = self.model.config
+        return Scorer.from_config({**vars(config), "id2label": config.id2label})

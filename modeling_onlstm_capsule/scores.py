@@ -21,8 +21,8 @@ def window_length(config: Mapping[str, Any], requested: int) -> int:
     return min(requested, config["max_position_embeddings"] - config["pad_token_id"] - 1)
 
 
-def split_windows(ids: Sequence[int], length: int) -> list[list[int]]:
-    """Cut `<s> ... </s>` into evenly spaced windows of that form, which overlap by half or more."""
+def split_windows(ids: Sequence[int], length: int, overlap: float) -> list[list[int]]:
+    """Cut `<s> ... </s>` into evenly spaced windows of that form, which share `overlap` or more."""
     if length < 3:
         raise ValueError(f"a window needs at least 3 tokens, got {length}")
     if len(ids) <= length:
@@ -30,7 +30,7 @@ def split_windows(ids: Sequence[int], length: int) -> list[list[int]]:
     first, *text, last = ids
     width = length - 2
     last_start = len(text) - width
-    steps = -(-last_start // max(width // 2, 1))
+    steps = -(-last_start // max(int(width * (1 - overlap)), 1))
     starts = (last_start * step // steps for step in range(steps + 1))
     return [[first, *text[start : start + width], last] for start in starts]
 
@@ -64,8 +64,9 @@ class Scorer:
     window_rule: str = "max"
     neutral_label_id: int | None = 0
     calibration_temperature: float = 1.0
-    # Not in its repr, which the digests of exports are made from.
+    # These are not in its repr, which the digests of exports are made from.
     thresholds: tuple[float, ...] = field(default=(), repr=False)
+    window_overlap: float = field(default=0.5, repr=False)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Scorer":
@@ -77,7 +78,7 @@ class Scorer:
             activation = "sigmoid"
         else:
             activation = "softmax"
-        keys = ("window_rule", "calibration_temperature")
+        keys = ("window_rule", "window_overlap", "calibration_temperature")
         labels = [config["id2label"][index] for index in sorted(config["id2label"], key=int)]
         stored = config.get("label_thresholds") or {}
         return cls(

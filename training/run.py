@@ -17,7 +17,12 @@ from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.merging import merged_model
-from onlstm_capsule.inference.tokenizer import load_tokenizer, split_rules, with_rules
+from onlstm_capsule.inference.tokenizer import (
+    keep_latin_pieces,
+    load_tokenizer,
+    split_rules,
+    with_rules,
+)
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import render_card
 from onlstm_capsule.runs import checkpoints
@@ -159,6 +164,8 @@ class _Run:
             round_frozen_maps(model)
         settings = recipe.model
         tokenizer = build_tokenizer(settings.backbone, settings.max_length, settings.lowercase)
+        if settings.latin_only:
+            keep_latin_pieces(tokenizer)
         self._prepare(folder)
         if checkpoint := checkpoints.last_checkpoint(folder):
             logger.info("Resuming from %s", checkpoint)

@@ -104,10 +104,13 @@ class FoldTrainer(Trainer):
         self.scorer = Scorer.from_config(model.config.to_dict())
         self.is_packed = bool(recipe.adapter) or not self.settings.group_by_length
         self.class_weights = resolve_weights(self.settings.class_weights, task, training)
-        truncate = bool(self.settings.truncate)
-        validating = windows.encode(
-            [e.text for e in validation], label_table(validation, task), tokenizer, truncate
+        encode = partial(
+            windows.encode,
+            tokenizer=tokenizer,
+            overlap=self.scorer.window_overlap,
+            truncate=bool(self.settings.truncate),
         )
+        validating = encode([e.text for e in validation], label_table(validation, task))
         super().__init__(
             model=model,
             args=arguments,
@@ -117,9 +120,7 @@ class FoldTrainer(Trainer):
                 pad_token_id=tokenizer.pad_token_id,
                 multiple=BF16_PAD_MULTIPLE if arguments.bf16 else 1,
             ),
-            train_dataset=windows.encode(
-                self.lessons.texts, self.lessons.targets, tokenizer, truncate
-            ),
+            train_dataset=encode(self.lessons.texts, self.lessons.targets),
             eval_dataset=validating.select(np.argsort(validating["length"][:], kind="stable")),
             compute_metrics=_validation_metric(task, self.scorer),
             callbacks=[

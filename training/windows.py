@@ -18,10 +18,12 @@ MOST_WINDOWS_WITH_GRADIENT = 4
 _WINDOWS_AT_ONCE = 16
 
 
-def encode(texts: Sequence[str], targets: NDArray, tokenizer: Any, truncate: bool) -> Dataset:
+def encode(
+    texts: Sequence[str], targets: NDArray, tokenizer: Any, overlap: float, truncate: bool
+) -> Dataset:
     ids = tokenizer(list(texts), truncation=False, verbose=False)["input_ids"]
     kept = 1 if truncate else None
-    windows = [split_windows(own, tokenizer.model_max_length)[:kept] for own in ids]
+    windows = [split_windows(own, tokenizer.model_max_length, overlap)[:kept] for own in ids]
     lengths = [len(own[0]) for own in windows]
     return Dataset.from_dict({"labels": targets.tolist(), "windows": windows, "length": lengths})
 

@@ -5,6 +5,7 @@ model:
   # The layers above these carry English labels over to Italian no better.
   layers: 8
   lowercase: true
+  latin_only: true
   head: {num_feature_layers: 1, onlstm_hidden_size: 64, onlstm_levels: 8, num_capsules: 6}
 adapter:
   rank: 32

@@ -9,7 +9,14 @@ from onlstm_capsule.errors import InputError
 _READING = "Reading the file"
 
 Model = Annotated[
-    str, typer.Argument(help="moderation, the folder of a model or an export, or a Hub id.")
+    str,
+    typer.Argument(help="moderation, moderation-small, a model's or export's folder, or a Hub id."),
+]
+First = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL", help="A faster student of MODEL, which passes on what it is unsure of."
+    ),
 ]
 Data = Annotated[
     str | None, typer.Option(help="Your table, the organisers' folder, or a Hub dataset's id.")

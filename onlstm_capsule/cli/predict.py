@@ -55,6 +55,7 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Mark the words that drove each score. Slow.")
     ] = False,
+    first: options.First = None,
     ray: Annotated[
         str | None,
         typer.Option(
@@ -81,7 +82,7 @@ def predict(
     if ray is not None:
         if texts or not file or output is None or is_launched():
             raise InputError("--ray needs Parquet files and an --output, and no other launcher.")
-        _predict_on_cluster(ray, model, file, reading, output, chosen, neutral_label, resume)
+        _predict_on_cluster(ray, model, first, file, reading, output, chosen, neutral_label, resume)
         return
     if resume and (output is None or output_suffix(output) not in RESUMABLE):
         raise InputError(f"--resume needs an --output that ends in {' or '.join(RESUMABLE)}.")
@@ -93,11 +94,13 @@ def predict(
             _refuse_to_read(output, rows)
         survey = survey_rows(rows, output_suffix(output))
 
+        from onlstm_capsule.inference.cascade import with_first
         from onlstm_capsule.inference.classifier import Classifier
 
         on_cpu = is_export(model) or is_ready_model(model)
         with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
             classifier = Classifier.load(model, team.device, neutral_label)
+            classifier = with_first(classifier, first, threshold)
             logger.info("Scoring with %s@%s", short_name(model), classifier.digest)
             score_rows(classifier, rows, survey, output, chosen, resume, team)
 
@@ -105,6 +108,7 @@ def predict(
 def _predict_on_cluster(
     address: str,
     model: str,
+    first: str | None,
     file: str,
     reading: ReadOptions,
     output: Path,
@@ -114,8 +118,10 @@ def _predict_on_cluster(
 ) -> None:
     if not find_spec("ray"):
         raise InputError("--ray needs an extra. In the checkout, run: pip install '.[ray]'")
-    if not (is_export(model) or is_ready_model(model)):
-        raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {model}")
+    models = [model, *([first] if first else [])]
+    for name in models:
+        if not (is_export(name) or is_ready_model(name)):
+            raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {name}")
     from onlstm_capsule.inference.cluster import check_job, score_on_cluster
     from onlstm_capsule.inference.ready import cached_export
 
@@ -123,8 +129,8 @@ def _predict_on_cluster(
     _refuse_to_read(partial_path(output), archive)
     check_job(archive, output, resume)
     survey = survey_rows(archive, ".parquet")
-    export = cached_export(model) if is_ready_model(model) else fetch_export(model)
-    score_on_cluster(address, export, archive, survey, output, chosen, neutral_label)
+    exports = [cached_export(m) if is_ready_model(m) else fetch_export(m) for m in models]
+    score_on_cluster(address, exports, archive, survey, output, chosen, neutral_label)
 
 
 def _refuse_to_read(output: Path, archive: Archive) -> None:

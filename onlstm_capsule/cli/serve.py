@@ -51,6 +51,7 @@ def serve(
             envvar=CORAL_VARIABLE, help="Answer Coral's external phase, signed with this."
         ),
     ] = None,
+    first: options.First = None,
     neutral_label: options.NeutralLabel = None,
 ) -> None:
     """Score texts over HTTP, in the formats of the Hub, Perspective, OpenAI and others."""
@@ -60,6 +61,7 @@ def serve(
     _check_secret("Coral secret", coral_secret, CORAL_VARIABLE)
     options.check_share("--threshold", threshold)
 
+    from onlstm_capsule.inference.cascade import with_first
     from onlstm_capsule.inference.classifier import Classifier
     from onlstm_capsule.serving import server
     from onlstm_capsule.serving.app import build_app
@@ -67,7 +69,9 @@ def serve(
     from onlstm_capsule.serving.feedback import Feedback
 
     def load() -> Classifier:
-        classifier = Classifier.load(model, neutral_label=neutral_label)
+        classifier = with_first(
+            Classifier.load(model, neutral_label=neutral_label), first, threshold
+        )
         # The first call sets the tokenizer up, which two threads must not do at once.
         classifier.predict(["ciao"])
         return classifier

@@ -157,8 +157,10 @@ class Classifier(ABC):
     def windows(self, texts: Sequence[str]) -> list[list[Window]]:
         for number, text in enumerate(texts, start=1):
             check_text(text, f"Text {number}")
-        by_text = self._token_ids(list(texts))
-        return [list(map(tuple, split_windows(ids, self.window_length))) for ids in by_text]
+        return [list(map(tuple, self._split(ids))) for ids in self._token_ids(list(texts))]
+
+    def _split(self, ids: Sequence[int]) -> list[list[int]]:
+        return split_windows(ids, self.window_length, self.scorer.window_overlap)
 
     def score_windows(self, windows: Sequence[Window]) -> dict[Window, NDArray]:
         """Each window's logits."""
@@ -174,7 +176,7 @@ class Classifier(ABC):
     def window_spans(self, text: str) -> list[tuple[int, int]]:
         """Where in `text` each of its windows starts and ends, in characters."""
         offsets = self._token_offsets(text)
-        windows = split_windows(range(len(offsets)), self.window_length)
+        windows = self._split(range(len(offsets)))
         return [(offsets[window[1]][0], offsets[window[-2]][1]) for window in windows]
 
     def probabilities(self, texts: Sequence[str], progress: bool = False) -> NDArray[np.float64]:
@@ -190,6 +192,11 @@ class Classifier(ABC):
         by_label = dict(zip(self.labels, scores.tolist(), strict=True))
         return Prediction(given[0] if given else None, by_label, given)
 
+    @property
+    def explainer(self) -> "Classifier":
+        """The one model that scores a text with and without each of its words."""
+        return self
+
     def explain(self, text: str) -> list[MarkedWord]:
         """The words that drove the score of the text's label, if it gets one."""
         (logits,) = self.window_logits([text])
@@ -199,4 +206,4 @@ class Classifier(ABC):
     def marked_words(self, text: str, window_logits: NDArray, label: int) -> list[MarkedWord]:
         """Like `explain`, for any label of a text whose logits are known."""
         occlusion = Occlusion(self, text, window_logits, label)
-        return occlusion.marked_words(self.window_logits(occlusion.texts))
+        return occlusion.marked_words(self.explainer.window_logits(occlusion.texts))

@@ -20,12 +20,14 @@ from pyarrow import parquet
 from onlstm_capsule.errors import InputError, first_line
 from onlstm_capsule.files import only_writer, partial_path, read_json, write_json
 from onlstm_capsule.inference.bulk import chunks, job_identity
+from onlstm_capsule.inference.cascade import Cascade
+from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.inference.results import PredictOptions, ResultFormat
 from onlstm_capsule.inference.resuming import differences
 from onlstm_capsule.runs.export_folder import EXPORT_FILES
 from onlstm_capsule.tables.archives import Archive
-from onlstm_capsule.tables.parquet import read_parquet
+from onlstm_capsule.tables.parquet import read_parquet, spans
 from onlstm_capsule.tables.survey import Survey
 from onlstm_capsule.tables.writers import WRITERS
 
@@ -50,20 +52,23 @@ class Job:
 
 
 class PartScorer:
-    """One core's worker. The export comes through Ray, so a node needs no copy of it."""
+    """One core's worker. The exports come through Ray, so a node needs no copy of them."""
 
-    def __init__(self, job: Job, export_files: dict[str, Any]) -> None:
+    def __init__(self, job: Job, stored_exports: list[dict[str, Any]]) -> None:
         self.job = job
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            for name, stored in export_files.items():
-                Path(folder, name).write_bytes(ray.get(stored))
-            classifier = OnnxClassifier(Path(folder), threads=1).with_neutral(job.neutral_label)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+            exports = [Path(temporary, str(index)) for index in range(len(stored_exports))]
+            for folder, files in zip(exports, stored_exports, strict=True):
+                folder.mkdir()
+                for name, stored in files.items():
+                    (folder / name).write_bytes(ray.get(stored))
+            classifier = _load(exports, job.options, job.neutral_label)
         self.results = ResultFormat(classifier, job.options, job.survey, flat=True)
 
     def __call__(self, part: dict[str, Any]) -> dict[str, Any]:
         job, archive = self.job, self.job.archive
         source, span = archive.tables[part["file"]].source, range(part["start"], part["stop"])
-        rows = read_parquet(job.paths[part["file"]], source, archive.options, span)
+        rows = read_parquet(job.paths[part["file"]], source, archive.options, span, part["before"])
         unfinished = job.folder / _UNFINISHED / uuid.uuid4().hex
         with unfinished.open("wb") as stream:
             with WRITERS[".parquet"](stream, self.results.columns, True) as write:
@@ -73,6 +78,13 @@ class PartScorer:
             os.fsync(stream.fileno())
         unfinished.replace(job.folder / part["name"])
         return part
+
+
+def _load(exports: list[Path], options: PredictOptions, neutral_label: str | None) -> Classifier:
+    """The model's export comes first, then that of `--first` if there is one."""
+    model, *first = (OnnxClassifier(folder, threads=1) for folder in exports)
+    model.with_neutral(neutral_label)
+    return Cascade(first[0], model, options.threshold) if first else model
 
 
 def check_job(archive: Archive, output: Path, resume: bool) -> None:
@@ -94,14 +106,14 @@ def check_job(archive: Archive, output: Path, resume: bool) -> None:
 
 def score_on_cluster(
     address: str,
-    export: Path,
+    exports: list[Path],
     archive: Archive,
     survey: Survey,
     output: Path,
     options: PredictOptions,
     neutral_label: str | None,
 ) -> None:
-    classifier = OnnxClassifier(export).with_neutral(neutral_label)
+    classifier = _load(exports, options, neutral_label)
     classifier.target(options.positive)
     paths = [table.path.resolve() for table in archive.tables]
     folder = partial_path(output).resolve()
@@ -109,7 +121,7 @@ def score_on_cluster(
     with only_writer(output), _connect(address):
         _begin(folder, job_identity(classifier, archive, options))
         if todo := [part for part in parts if not (folder / part["name"]).is_file()]:
-            _score_parts(job, export, todo)
+            _score_parts(job, exports, todo)
         written = sum(parquet.read_metadata(folder / part["name"]).num_rows for part in parts)
         if written != survey.rows:
             raise InputError(f"{folder} holds {written:,} rows of {survey.rows:,}. Delete it.")
@@ -140,13 +152,19 @@ def _begin(folder: Path, identity: dict[str, Any]) -> None:
 def _parts(paths: list[Path]) -> Iterator[dict[str, Any]]:
     """Named so that they sort in the input's order. An empty file has one, for its columns."""
     for file, path in enumerate(paths):
-        for start in range(0, parquet.read_metadata(path).num_rows or 1, PART_ROWS):
-            name = f"part-{file:06d}-{start:012d}.parquet"
-            yield {"name": name, "file": file, "start": start, "stop": start + PART_ROWS}
+        for span, before in spans(path, PART_ROWS):
+            name = f"part-{file:06d}-{span.start:012d}.parquet"
+            yield {
+                "name": name,
+                "file": file,
+                "start": span.start,
+                "stop": span.stop,
+                "before": before,
+            }
 
 
-def _score_parts(job: Job, export: Path, parts: list[dict[str, Any]]) -> None:
-    files = {name: ray.put((export / name).read_bytes()) for name in EXPORT_FILES}
+def _score_parts(job: Job, exports: list[Path], parts: list[dict[str, Any]]) -> None:
+    files = [{name: ray.put((own / name).read_bytes()) for name in EXPORT_FILES} for own in exports]
     workers = ray.data.ActorPoolStrategy(
         size=max(1, min(len(parts), int(ray.cluster_resources().get("CPU", 1)))),
         max_tasks_in_flight_per_actor=1,

@@ -10,7 +10,12 @@ from torch import Tensor
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference import backbones
-from onlstm_capsule.inference.tokenizer import PortableTokenizer, load_tokenizer, with_rules
+from onlstm_capsule.inference.tokenizer import (
+    PortableTokenizer,
+    keep_latin_pieces,
+    load_tokenizer,
+    with_rules,
+)
 from onlstm_capsule.runs import adapter_folder as folders
 from onlstm_capsule.runs.adapter_folder import DOWN, UP, AdapterRecord
 
@@ -45,6 +50,8 @@ def adapter_tokenizer(folder: Path) -> PortableTokenizer:
     record = folders.read_adapter_record(folder)
     with backbones.loading(record.base.source):
         original = load_tokenizer(record.base.source)
+    if record.config.get("latin_only"):
+        keep_latin_pieces(original)
     with backbones.loading(folder):
         return with_rules(original, read_json(folder / folders.RULES_FILE), record.max_length)
 

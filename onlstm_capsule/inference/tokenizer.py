@@ -1,14 +1,16 @@
 """A backbone's tokenizer, with a model's text rules ahead of its own normaliser."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
-from tokenizers import normalizers
+from tokenizers import models, normalizers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from modeling_onlstm_capsule import register
 from modeling_onlstm_capsule.standalone import portable_tokenizer_config
+from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.runs.sources import split_revision
 
@@ -16,6 +18,7 @@ from onlstm_capsule.runs.sources import split_revision
 Steps = list[dict[str, Any]]
 # It ends our rules, which tells them from the backbone's own steps.
 _LAST_RULE = {"type": "Replace", "pattern": {"Regex": r"\s{2,}"}, "content": " "}
+_OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u024f]")
 
 
 class PortableTokenizer(PreTrainedTokenizerFast):
@@ -63,3 +66,17 @@ def with_rules(original: Any, rules: Steps, max_length: int) -> PortableTokenize
         model_input_names=["input_ids", "attention_mask"],
         **original.special_tokens_map,
     )
+
+
+def keep_latin_pieces(tokenizer: Any) -> None:
+    """Spell other scripts letter by letter, which saves a third of the tokenizer's memory."""
+    backend = tokenizer.backend_tokenizer
+    model = json.loads(backend.model.__getstate__())
+    if model["type"] != "Unigram":
+        raise InputError(f"model.latin_only needs a tokenizer like XLM-R's, not {model['type']}.")
+    # No word starts with a space, so such a piece only keeps the others' ids in place.
+    vocabulary = [
+        (f" {index}" if len(piece) > 1 and _OTHER_SCRIPT.search(piece) else piece, score)
+        for index, (piece, score) in enumerate(model["vocab"])
+    ]
+    backend.model = models.Unigram(vocabulary, model["unk_id"], model["byte_fallback"])

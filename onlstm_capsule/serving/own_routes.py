@@ -48,7 +48,7 @@ async def explain(
     prediction, words = classifier.prediction(scores), []
     for label in classifier.scorer.decide(scores)[:1]:
         occlusion = await asyncio.to_thread(Occlusion, classifier, body.inputs, logits, label)
-        without_words = await model.batcher.submit(occlusion.texts, request.is_disconnected)
+        without_words = await model.explaining.submit(occlusion.texts, request.is_disconnected)
         words = occlusion.marked_words(without_words)
     return messages.Explanation(
         label=prediction.label,
@@ -68,7 +68,7 @@ async def health(model: Model) -> messages.Health:
         model=model.name,
         digest=model.digest,
         labels=list(model.classifier.labels),
-        waiting_texts=model.batcher.waiting_texts,
+        waiting_texts=model.waiting_texts,
     )
 
 

@@ -1,10 +1,10 @@
 """The model behind the routes, which can be replaced while requests are under way."""
 
 import asyncio
-import gc
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
@@ -52,7 +52,16 @@ class Served:
         self.classifier, self.metrics = classifier, metrics
         self.name, self.digest = settings.name, classifier.digest
         self.attributes = resolve_attributes(classifier, settings.attributes)
-        self.batcher = Batcher(classifier.windows, self._score_windows, settings.queue_size)
+        self._batchers = {
+            own: Batcher(own.windows, partial(_score_windows, own), settings.queue_size)
+            for own in (classifier, classifier.explainer)
+        }
+        self.batcher = self._batchers[classifier]
+        self.explaining = self._batchers[classifier.explainer]
+
+    @property
+    def waiting_texts(self) -> int:
+        return sum(batcher.waiting_texts for batcher in self._batchers.values())
 
     @property
     def full_name(self) -> str:
@@ -75,16 +84,17 @@ class Served:
     def is_flagged(self, scores: NDArray) -> bool:
         return self.classifier.target().is_flagged(scores)
 
-    def _score_windows(self, windows: list[Window]) -> dict[Window, NDArray]:
-        try:
-            return self.classifier.score_windows(windows)
-        except Exception as error:
-            raise ScoringFailed from error
+
+def _score_windows(classifier: "Classifier", windows: list[Window]) -> dict[Window, NDArray]:
+    try:
+        return classifier.score_windows(windows)
+    except Exception as error:
+        raise ScoringFailed from error
 
 
 class Service:
     def __init__(self, classifier: "Classifier", settings: Settings) -> None:
-        self.settings, self.metrics = settings, Metrics(lambda: self.model.batcher.waiting_texts)
+        self.settings, self.metrics = settings, Metrics(lambda: self.model.waiting_texts)
         self._reloading = asyncio.Lock()
         self._use(Served(classifier, settings, self.metrics))
 
@@ -101,8 +111,6 @@ class Service:
                 return
             self._use(model)
             logger.info("Loaded %s", model.full_name)
-        # A model and its batcher refer to each other, and hold hundreds of megabytes.
-        asyncio.get_running_loop().call_later(60, gc.collect)
 
     def _use(self, model: Served) -> None:
         self.model = model

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from onlstm_capsule.exporting.export import export
 from tests.support import made_up_rows, write_csv
 
 SMALL_PARTS = """
@@ -48,7 +49,7 @@ def address():
 def archive(tmp_path):
     (folder := tmp_path / "in").mkdir()
     texts = [f"{text} {n}" for n, (_, text, _) in enumerate(made_up_rows(ROWS, 2, 1))]
-    for name, own in (("a", texts[:1250]), ("b", texts[1250:])):
+    for name, own in (("a", [None, *texts[:1250]]), ("b", texts[1250:])):
         parquet.write_table(
             pa.table({"testo": own}), folder / f"{name}.parquet", row_group_size=700
         )
@@ -82,8 +83,8 @@ def busy_workers():
     return list(filter(is_writing, psutil.Process().children(recursive=True)))
 
 
-def assert_as_on_one_machine(cli, exported, archive, tmp_path):
-    cli("predict", exported["haspeede2"], archive, "--output", tmp_path / "alone.parquet")
+def assert_as_on_one_machine(cli, exported, archive, tmp_path, *options):
+    cli("predict", exported["haspeede2"], archive, "--output", tmp_path / "alone.parquet", *options)
     shared, alone = (parquet.read_table(tmp_path / name) for name in ("out", "alone.parquet"))
     assert (shared.schema, len(shared)) == (alone.schema, ROWS)
     for name, cells in alone.to_pydict().items():
@@ -103,16 +104,18 @@ def test_a_worker_killed_midway_loses_and_doubles_no_row(start, cli, exported, a
     assert_as_on_one_machine(cli, exported, archive, tmp_path)
 
 
-def test_a_stopped_run_goes_on_from_its_parts(start, cli, exported, archive, tmp_path):
-    run = start()
+def test_a_stopped_cascade_goes_on_from_its_parts(start, cli, trained, exported, archive, tmp_path):
+    export(trained["haspeede2"], tmp_path / "first", "fp32")
+    cascade = ("--first", tmp_path / "first", "--threshold", "0.99")
+    run = start(*cascade)
     part = wait_for_a_part(run, tmp_path)
     written = part.stat().st_mtime_ns
     run.kill()
     run.wait()
-    assert start("--resume", "--threshold", "0.9").wait(240) == 2
-    assert start("--resume").wait(240) == 0
+    assert start("--resume", "--threshold", "0.99").wait(240) == 2
+    assert start("--resume", *cascade).wait(240) == 0
     assert (tmp_path / "out" / part.name).stat().st_mtime_ns == written
-    assert_as_on_one_machine(cli, exported, archive, tmp_path)
+    assert_as_on_one_machine(cli, exported, archive, tmp_path, *cascade)
 
 
 def test_what_a_cluster_cannot_do_is_refused_at_once(cli, trained, exported, archive, tmp_path):

@@ -31,6 +31,7 @@ def test_defaults_are_the_papers():
         (CnnConfig, "classifier_dropout", 1.5),
         (CapsuleConfig, "onlstm_hidden_size", 100),
         (CnnConfig, "window_rule", "median"),
+        (CnnConfig, "window_overlap", 1),
         (CnnConfig, "neutral_label_id", 2),
         (CnnConfig, "calibration_temperature", 0),
         (CapsuleConfig, "onlstm_levels", 0),

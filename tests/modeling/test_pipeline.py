@@ -95,7 +95,13 @@ def test_the_end_of_a_long_text_counts_unless_truncation_is_asked(classify):
 
 
 @pytest.mark.parametrize(
-    "stored", [{"window_rule": "mean"}, {"calibration_temperature": 2.5}, {"neutral_label_id": 1}]
+    "stored",
+    [
+        {"window_rule": "mean"},
+        {"calibration_temperature": 2.5},
+        {"neutral_label_id": 1},
+        {"window_overlap": 0.9},
+    ],
 )
 def test_the_library_the_cli_and_the_pipeline_apply_stored_settings_alike(
     trained, tmp_path, cli, stored

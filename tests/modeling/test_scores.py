@@ -12,15 +12,17 @@ from modeling_onlstm_capsule.scores import Scorer, split_windows
 LOGITS = np.array([[3.0, 0.0, 1.0], [0.0, 2.0, -1.0], [5.0, 4.0, -3.0]])
 
 
-@given(st.integers(0, 300), st.integers(3, 40))
-def test_windows_cover_a_text_and_overlap_by_half(tokens, length):
-    windows = split_windows([-1, *range(tokens), -2], length)
+@given(st.integers(0, 300), st.integers(3, 40), st.sampled_from([0, 0.125, 0.5]))
+def test_the_fewest_windows_cover_a_text_with_the_overlap(tokens, length, overlap):
+    windows = split_windows([-1, *range(tokens), -2], length, overlap)
     assert all((w[0], w[-1], len(w)) == (-1, -2, min(length, tokens + 2)) for w in windows)
     assert {token for window in windows for token in window[1:-1]} == {*range(tokens)}
     assert (len(windows) == 1) == (tokens + 2 <= length)
     if len(windows) > 1:
         steps = np.diff([window[1] for window in windows])
-        assert steps.min() > 0 and steps.max() <= max((length - 2) // 2, 1)
+        stride = max(int((length - 2) * (1 - overlap)), 1)
+        assert steps.min() > 0 and steps.max() <= stride
+        assert (len(steps) - 1) * stride < steps.sum()
 
 
 def test_max_takes_the_least_neutral_window():

@@ -30,7 +30,8 @@ def test_an_unknown_label_gets_no_gradient():
 def test_training_gives_a_long_text_the_logits_that_predicting_does(trained, adapter, kind, filler):
     classifier = Classifier.load(trained["ami"] if kind == "classes" else adapter)
     texts = ["oggi casa " * filler + "tuono tuono", "sole"]
-    rows = windows.encode(texts, np.zeros((2, 3)), classifier.tokenizer, truncate=False)
+    overlap = classifier.scorer.window_overlap
+    rows = windows.encode(texts, np.zeros((2, 3)), classifier.tokenizer, overlap, truncate=False)
     batch = windows.collate(list(rows), pad_token_id=1, multiple=8)
     logits = windows.text_logits(classifier.model, classifier.model, batch, classifier.scorer)
     expected = [classifier.scorer.join(own) for own in classifier.window_logits(texts)]
@@ -40,6 +41,6 @@ def test_training_gives_a_long_text_the_logits_that_predicting_does(trained, ada
 
 def test_the_papers_recipes_read_only_the_start(adapter):
     rows = windows.encode(
-        ["oggi " * 99], np.zeros((1, 3)), Classifier.load(adapter).tokenizer, True
+        ["oggi " * 99], np.zeros((1, 3)), Classifier.load(adapter).tokenizer, 0.5, True
     )
     assert list(map(len, rows[0]["windows"])) == [32]

@@ -1,0 +1,119 @@
+"""A first model that passes on what it is unsure of."""
+
+import copy
+import shutil
+from dataclasses import replace
+
+import httpx
+import numpy as np
+import pytest
+
+from onlstm_capsule import Classifier
+from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.inference.backbones import fold_temperature
+from onlstm_capsule.inference.cascade import BAND, Cascade
+from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from tests.support import by_label, json_lines, made_up_rows, running_server
+
+TEXTS = list(dict.fromkeys(text for _, text, _ in made_up_rows(60, 3, 5)))
+
+
+def student_of(model, temperature=0.9):
+    """The same model, a little surer of everything."""
+    student = TorchClassifier(copy.deepcopy(model.model), model.tokenizer)
+    fold_temperature(student.model, temperature)
+    return student
+
+
+def score_at(log_odds):
+    return 1 / (1 + np.exp(-log_odds))
+
+
+@pytest.fixture(params=["classes", "labels"])
+def model(request, trained, adapter):
+    return Classifier.load(trained["ami"] if request.param == "classes" else adapter)
+
+
+def test_a_text_gets_one_models_scores_whatever_its_neighbours(model):
+    first = student_of(model)
+    early, late = first.probabilities(TEXTS), model.probabilities(TEXTS)
+    flag_scores = model.target().flag_scores(early)
+    cascade = Cascade(first, model, threshold=flag_scores.min())
+    cascade.band = (-0.02, 0.02)
+    scores = cascade.probabilities(TEXTS)
+    settled, passed_on = (np.abs(scores - own).max(axis=1) < 1e-5 for own in (early, late))
+    assert (settled != passed_on).all() and settled.any() and passed_on[flag_scores.argmin()]
+    alone = np.concatenate([cascade.probabilities([text]) for text in TEXTS])
+    assert alone == pytest.approx(scores, abs=1e-5)
+
+
+def test_the_band_lies_around_each_threshold_in_use(adapter):
+    model = Classifier.load(adapter)
+    model.scorer = replace(model.scorer, thresholds=(0.5, 0.5, score_at(-1)))
+    low, high = BAND
+    edges = [low - 0.1, low + 0.1, high - 0.1, high + 0.1]
+    for label, centre in ((0, 0), (2, -1)):
+        logits = np.full((4, 3), -20.0)
+        logits[:, label] = np.add(edges, centre)
+        assert Cascade(model, model).is_unsure(logits).tolist() == [False, True, True, False]
+    faint = np.array([[-9.0, -20, -20]])
+    assert not Cascade(model, model).is_unsure(faint) and Cascade(model, model, 1e-4).is_unsure(
+        faint
+    )
+
+
+def test_two_faint_classes_that_flag_together_are_passed_on(trained):
+    cascade = Cascade(*[Classifier.load(trained["ami"])] * 2)
+    cascade.band = (-0.5, 0.5)
+    logits = np.log([[0.5, 0.25, 0.25], [0.9, 0.05, 0.05], [0.02, 0.5, 0.48]])
+    assert cascade.is_unsure(logits).tolist() == [True, False, True]
+
+
+def test_a_settled_text_keeps_the_first_models_calibration(model):
+    first = student_of(model)
+    first.scorer = replace(first.scorer, calibration_temperature=3.0)
+    cascade = Cascade(first, model)
+    cascade.band = (0, 0)
+    assert cascade.probabilities(TEXTS) == pytest.approx(first.probabilities(TEXTS), abs=1e-5)
+
+
+def test_words_are_weighed_by_one_model(model):
+    cascade, text = Cascade(student_of(model, 0.2), model), "oggi pioggia pioggia casa"
+    logits = model.window_logits([text])[0]
+    assert cascade.marked_words(text, logits, 1) == model.marked_words(text, logits, 1) != []
+
+
+def test_predict_and_serve_take_a_first_model(cli, trained, exported):
+    model, options = trained["ami"], ("--first", exported["ami"], "--threshold", "0.01")
+    first = Classifier.load(exported["ami"])
+    cascade = Cascade(first, Classifier.load(model), 0.01)
+    expected = [pytest.approx(own.scores, abs=1e-5) for own in cascade.predict(TEXTS)]
+    assert all(
+        [own.scores for own in alone.predict(TEXTS)] != expected
+        for alone in (first, cascade.second)
+    )
+    printed = cli("predict", model, *options, *(f"--text={text}" for text in TEXTS)).out
+    assert [row["scores"] for row in json_lines(printed)] == expected
+    with running_server(model, *options) as (_, url), httpx.Client(trust_env=False) as client:
+        answer = client.post(url, json={"inputs": TEXTS, "parameters": {"top_k": 3}}, timeout=60)
+        explained = client.post(f"{url}/explain", json={"inputs": "oggi tuono"}, timeout=60).json()
+    assert [by_label(own) for own in answer.json()] == expected
+    assert explained["digest"] == cascade.digest != cascade.second.digest
+    weights = [word.weight for word in cascade.second.explain("oggi tuono")]
+    assert [word["weight"] for word in explained["explanation"]] == pytest.approx(weights, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("config.json", {"id2label": {0: "ok", 1: "spam", 2: "odio"}}, "has the labels ok, spam"),
+        ("config.json", {"trained_on": []}, "learnt from ami data and --first did not"),
+        ("tokenizer.json", {"normalizer": {"type": "Lowercase"}}, "vocabulary, text rules"),
+        ("export.json", {"max_length": 16}, "max_length"),
+    ],
+)
+def test_a_first_model_that_does_not_fit_is_refused(cli, exported, tmp_path, file, change, message):
+    first = shutil.copytree(exported["ami"], tmp_path / "first")
+    write_json(first / file, read_json(first / file) | change)
+    result = cli("predict", exported["ami"], "--first", first, "--text", "sole")
+    assert result.status == 2 and message in result.err
