@@ -1,6 +1,6 @@
 """How near an int8 export comes to the rate of bare matrix products on the same cores.
 
-python benchmarks/matmul_limit.py EXPORT FILE_OF_TEXTS
+python benchmarks/matmul_limit.py READY_MODEL_OR_EXPORT FILE_OF_TEXTS
 """
 
 import argparse
@@ -12,11 +12,14 @@ from onnx import TensorProto, helper, load, numpy_helper
 
 from onlstm_capsule.exporting.graph import as_model, tensor
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.inference.ready import cached_export
 from onlstm_capsule.runs.export_folder import GRAPH_FILE
+from onlstm_capsule.runs.sources import is_ready_model
 from onlstm_capsule.tables.reader import read_rows
 
 SIDE = 768
-PRODUCTS = 3000
+PRODUCTS = 1000
+TEXTS = 400
 
 
 def products_per_second(export: OnnxClassifier) -> float:
@@ -41,16 +44,17 @@ def products_per_second(export: OnnxClassifier) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("export", type=Path)
+    parser.add_argument("model")
     parser.add_argument("file")
     arguments = parser.parse_args()
 
-    export = OnnxClassifier(arguments.export)
-    graph = load(arguments.export / GRAPH_FILE, load_external_data=False).graph
+    name = arguments.model
+    export = OnnxClassifier(folder := cached_export(name) if is_ready_model(name) else Path(name))
+    graph = load(folder / GRAPH_FILE, load_external_data=False).graph
     sizes = {constant.name: int(np.prod(constant.dims)) for constant in graph.initializer}
     per_token = sum(sizes[n.input[1]] for n in graph.node if n.op_type == "MatMulIntegerToFloat")
-    texts = list({row.text for row in read_rows(arguments.file)})
-    tokens = sum(map(len, export.tokenizer.encode_batch(texts)))
+    texts = list(dict.fromkeys(row.text for row in read_rows(arguments.file)))[:TEXTS]
+    tokens = sum(map(len, {window for own in export.windows(texts) for window in own}))
 
     before = products_per_second(export)
     start = time.perf_counter()

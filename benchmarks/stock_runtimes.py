@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from transformers import XLMRobertaConfig, XLMRobertaForSequenceClassification
 
+from onlstm_capsule.cores import default_threads
 from onlstm_capsule.inference.batches import pad_batch, plan_batches
-from onlstm_capsule.inference.onnx_classifier import default_threads
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 
 Run = Callable[[dict[str, NDArray]], NDArray]
@@ -26,6 +27,25 @@ RUNTIMES = (
     "ONNX Runtime, quantize_dynamic",
     "ONNX Runtime, block int8",
 )
+
+
+def stock_twin(name: str) -> TorchClassifier:
+    """The stock classifier with a model's encoder, pooler and the last layer's part for that.
+
+    Its scores mean something, so a runtime's rounding shows in them.
+    """
+    source = TorchClassifier.from_pretrained(name, "cpu")
+    weights = source.model.state_dict()
+    for part in ("weight", "bias"):
+        weights[f"classifier.dense.{part}"] = weights.pop(f"roberta.pooler.dense.{part}")
+        weights[f"classifier.out_proj.{part}"] = weights.pop(f"classifier.{part}")
+    last = "classifier.out_proj.weight"
+    weights[last] = weights[last][:, -source.config["hidden_size"] :].contiguous()
+    config = XLMRobertaConfig(**{k: v for k, v in source.config.items() if k != "model_type"})
+    twin = XLMRobertaForSequenceClassification.from_pretrained(
+        None, config=config, state_dict=weights
+    )
+    return TorchClassifier(twin, source.tokenizer)
 
 
 def load_runtime(name: str, stock: TorchClassifier, folder: Path) -> Callable[..., NDArray]:
