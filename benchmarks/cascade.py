@@ -1,8 +1,8 @@
-"""What each band of a cascade passes on, and what it loses of the second model's answers.
+"""What each margin of a cascade passes on, and what it loses of the second model's answers.
 
 python benchmarks/cascade.py moderation --first moderation-small --data corpora
 
-Each set is a random sample, cut in two: one half to choose a band on, and one to check it.
+Each set is a random sample, cut in two: one half to choose a margin on, and one to check it.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from onlstm_capsule.tables.reader import read_rows
 
 SENTIPOLC = "sentipolc/sentipolc16_officialdistrib_train.csv"
 ROWS = 4000
-BANDS = list(product((-1, -1.25, -1.5, -1.75, -2, -2.25, -2.5, -3), (2, 3, np.inf)))
+MARGINS = (1, 1.25, 1.5, 1.75, 2)
 
 
 def samples(model: Classifier, data: Path) -> dict[str, list[str]]:
@@ -69,11 +69,11 @@ def main() -> None:
         name: [model.window_logits(texts) for model in (cascade.first, cascade.second)]
         for name, texts in samples(cascade, arguments.data).items()
     }
-    print("| Half | Band | Set | Flagged alone | Passed on | Same labels | Flags kept |")
-    for half, bands in enumerate((BANDS, [cascade.band])):
-        for cascade.band, (name, both) in product(bands, logits.items()):
+    print("| Half | Margin | Set | Flagged alone | Passed on | Same labels | Flags kept |")
+    for half, margins in enumerate((MARGINS, [cascade.margin])):
+        for cascade.margin, (name, both) in product(margins, logits.items()):
             figures = outcomes(cascade, *(own[half::2] for own in both))
-            print(f"| {('Choose', 'Check')[half]} | {cascade.band} | {name} | {figures} |")
+            print(f"| {('Choose', 'Check')[half]} | {cascade.margin} | {name} | {figures} |")
 
 
 if __name__ == "__main__":

@@ -90,9 +90,10 @@ def adapter(tmp_path_factory, tiny_recipe, tagged):
 
 @pytest.fixture(scope="session")
 def moderation_cache(tmp_path_factory):
-    """An offline environment, with a cache that a real first use of `moderation` has filled."""
+    """An offline environment, with a cache that the ready models' real first use has filled."""
     cache = {"ONLSTM_CAPSULE_CACHE": str(tmp_path_factory.mktemp("cache"))}
     command = [sys.executable, "-m", "onlstm_capsule", "predict", "moderation", "--text", "ciao"]
+    command += ["--first", "moderation-small"]
     online = os.environ | cache | {"HF_HUB_OFFLINE": "0"}
     first_use = subprocess.run(command, env=online, capture_output=True, text=True)
     if "needs huggingface.co" in first_use.stderr:

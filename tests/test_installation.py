@@ -52,7 +52,8 @@ def test_an_installed_package_trains_the_quickstart_and_predicts(
     run(*program, "train", "quickstart", "--output", "model", *options, **outside)
     (row,) = json_lines(run(*program, "predict", "model", "--text", "ciao", **outside))
     assert list(row["scores"]) == ["not_hate", "hate"]
-    scored = run(*program, "predict", "moderation", "--text", "Sei un idiota", **outside)
+    cascade = ("moderation", "--first", "moderation-small")
+    scored = run(*program, "predict", *cascade, "--text", "Sei un idiota", **outside)
     assert json_lines(scored)[0]["label"] == "toxicity"
     commit = run("git", "-C", repository, "rev-parse", "HEAD").strip() if origin == "git" else None
     assert read_json(tmp_path / "model" / "metrics.json")["commit"] == commit

@@ -1,4 +1,4 @@
-"""The real ready model, on a few sentences. Its first use downloads the base encoder."""
+"""The real ready models, on a few sentences. Their first use downloads the base encoders."""
 
 import re
 import subprocess
@@ -8,6 +8,8 @@ import pytest
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.files import read_json
+from onlstm_capsule.inference.cascade import Cascade
+from onlstm_capsule.runs.sources import READY_MODELS
 from tests.support import INPUTS, ROOT, json_lines
 
 # Invented and model-labelled.
@@ -27,10 +29,15 @@ ABUSIVE = {
 
 
 @pytest.fixture(scope="module")
-def model(moderation_cache):
+def models(moderation_cache):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ONLSTM_CAPSULE_CACHE", moderation_cache["ONLSTM_CAPSULE_CACHE"])
-        return Classifier.load("moderation")
+        return {name: Classifier.load(name) for name in READY_MODELS}
+
+
+@pytest.fixture(params=READY_MODELS)
+def model(request, models):
+    return models[request.param]
 
 
 def test_harmless_comments_pass_and_plain_abuse_reaches_corals_threshold(model):
@@ -52,6 +59,13 @@ def test_emoji_are_read(model):
     assert not any(unknown in window for window in model.windows(["🔪🐒🧕🏿 🏳️‍⚧️🤮🥲"])[0])
 
 
+def test_the_small_one_clears_thanks_and_leaves_abuse_to_the_large_one(models):
+    small, large = models["moderation-small"], models["moderation"]
+    scores = Cascade(small, large).probabilities([*HARMLESS[:2], *ABUSIVE])
+    assert scores[:2] == pytest.approx(small.probabilities(HARMLESS[:2]), abs=1e-6)
+    assert scores[2:] == pytest.approx(large.probabilities(list(ABUSIVE)), abs=1e-6)
+
+
 def test_the_readme_shows_what_its_first_lines_print(moderation_cache):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
@@ -68,11 +82,12 @@ def test_the_quickstart_classifies_its_samples(moderation_cache):
     assert re.search(r"toxicity +Sei un 1d10t4", printed) and re.search(r"- +Grazie", printed)
 
 
-def test_it_ships_under_a_licence_for_commercial_use_with_its_evidence():
-    folder = ROOT / "model_cards" / "moderation"
+@pytest.mark.parametrize("name", READY_MODELS)
+def test_each_ships_under_a_licence_for_commercial_use_with_its_evidence(name):
+    folder = ROOT / "model_cards" / name
     assert read_json(folder / "adapter.json")["licence"] == "apache-2.0"
     assert "### HateCheck" in (folder / "README.md").read_text(encoding="utf-8")
     pages = (ROOT / "docs" / "moderation-model.md").read_text(encoding="utf-8")
-    for name in ("validation", "test"):
-        for own in read_json(folder / f"{name}.json").values():
+    for sets in ("validation", "test"):
+        for own in read_json(folder / f"{sets}.json").values():
             assert all(f"{own[key]:.3f}" in pages for key in ("auc", "macro_f1") if key in own)

@@ -15,7 +15,7 @@ Model = Annotated[
 First = Annotated[
     str | None,
     typer.Option(
-        metavar="MODEL", help="A faster student of MODEL, which passes on what it is unsure of."
+        metavar="MODEL", help="A faster student of MODEL, which clears the plainly harmless texts."
     ),
 ]
 Data = Annotated[

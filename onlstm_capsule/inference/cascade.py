@@ -1,4 +1,4 @@
-"""A fast model that settles the clear cases, ahead of the model that it learnt from."""
+"""A fast model that clears the plainly harmless texts, ahead of the model that it learnt from."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,8 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.inference.classifier import Classifier
 
-# In log-odds, how far under and over a threshold the first model is unsure.
-BAND = (-1.5, 1.5)
+# How far under a threshold, in log-odds, the first model must be to clear a text.
+MARGIN = 1.5
 _PROBE = ["Perché NON ve ne andate?! @anna 1d10t1 🙄 https://example.org &amp; #via"]
 
 
@@ -22,26 +22,29 @@ def with_first(model: Classifier, first: str | None, threshold: float | None = N
 
 
 class Cascade(Classifier):
-    """Each window gets the logits of one of the two, by its own scores alone."""
+    """Each window gets the logits of one of the two, by its own scores alone.
+
+    Whatever may be flagged goes to the second, so no flag rests on the first.
+    """
 
     def __init__(
         self, first: Classifier, model: Classifier, threshold: float | None = None
     ) -> None:
         _check_pair(first, model)
         super().__init__(model.config, model.window_length)
-        self.first, self.second, self.band = first, model, BAND
-        own = list(model.thresholds.values())
-        # Both, since a threshold may replace that of one label alone.
-        self.bars = np.array([own] if threshold is None else [own, [threshold] * len(own)])
+        self.first, self.second, self.margin = first, model, MARGIN
+        # The lower of the two, since a threshold may replace that of one label alone.
+        own = np.array(list(model.thresholds.values()))
+        self.bars = own if threshold is None else np.minimum(own, threshold)
         self.harmful = list(model.target().indices)
 
     @property
     def source_digest(self) -> str:
-        parts = (self.first.source_digest, self.second.source_digest, self.band)
+        parts = (self.first.source_digest, self.second.source_digest, self.margin)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def fingerprint(self) -> list[float]:
-        return [*self.first.fingerprint(), *self.second.fingerprint(), *self.band]
+        return [*self.first.fingerprint(), *self.second.fingerprint(), self.margin]
 
     @property
     def explainer(self) -> Classifier:
@@ -49,14 +52,12 @@ class Cascade(Classifier):
         return self.second
 
     def is_unsure(self, logits: NDArray) -> NDArray[np.bool_]:
-        """For each row of the first model's logits, whether a score is near a threshold."""
-        scores = np.array([self.scorer.scores(row[None]) for row in logits])[:, None, self.harmful]
+        """For each row of the first model's logits, whether the text may be harmful."""
+        scores = np.array([self.scorer.scores(row[None]) for row in logits])[:, self.harmful]
         if not self.task.multi_label:
-            # Their sum flags the text, and each may be the label that it then gets.
-            scores = np.concatenate([scores, scores.sum(axis=2, keepdims=True)], axis=2)
-        bars = self.bars if self.task.multi_label else self.bars[:, :1]
-        distance = _log_odds(scores) - _log_odds(bars)
-        return np.asarray(((self.band[0] < distance) & (distance < self.band[1])).any(axis=(1, 2)))
+            scores = scores.sum(axis=1, keepdims=True)
+        lowered = self.bars / (self.bars + (1 - self.bars) * np.exp(self.margin))
+        return np.asarray((scores >= lowered).any(axis=1))
 
     def _token_ids(self, texts: list[str]) -> list[list[int]]:
         return self.second._token_ids(texts)
@@ -72,11 +73,6 @@ class Cascade(Classifier):
             passed_on += compress(batch, unsure)
             yield list(compress(batch, ~unsure)), logits[~unsure] * rescaling
         yield from self.second._score(passed_on)
-
-
-def _log_odds(shares: NDArray) -> NDArray:
-    shares = np.clip(shares, 1e-9, 1 - 1e-9)
-    return np.log(shares / (1 - shares))
 
 
 def _check_pair(first: Classifier, model: Classifier) -> None:

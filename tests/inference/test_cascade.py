@@ -11,7 +11,7 @@ import pytest
 from onlstm_capsule import Classifier
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.backbones import fold_temperature
-from onlstm_capsule.inference.cascade import BAND, Cascade
+from onlstm_capsule.inference.cascade import MARGIN, Cascade
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from tests.support import by_label, json_lines, made_up_rows, running_server
 
@@ -37,43 +37,35 @@ def model(request, trained, adapter):
 def test_a_text_gets_one_models_scores_whatever_its_neighbours(model):
     first = student_of(model)
     early, late = first.probabilities(TEXTS), model.probabilities(TEXTS)
-    flag_scores = model.target().flag_scores(early)
-    cascade = Cascade(first, model, threshold=flag_scores.min())
-    cascade.band = (-0.02, 0.02)
+    cascade = Cascade(first, model)
     scores = cascade.probabilities(TEXTS)
-    settled, passed_on = (np.abs(scores - own).max(axis=1) < 1e-5 for own in (early, late))
-    assert (settled != passed_on).all() and settled.any() and passed_on[flag_scores.argmin()]
+    cleared, passed_on = (np.abs(scores - own).max(axis=1) < 1e-5 for own in (early, late))
+    assert (cleared != passed_on).all() and cleared.any() and passed_on.any()
+    assert not any(model.target().is_flagged(row) for row in scores[cleared])
     alone = np.concatenate([cascade.probabilities([text]) for text in TEXTS])
     assert alone == pytest.approx(scores, abs=1e-5)
 
 
-def test_the_band_lies_around_each_threshold_in_use(adapter):
+def test_the_margin_lies_under_each_threshold_in_use(adapter):
     model = Classifier.load(adapter)
     model.scorer = replace(model.scorer, thresholds=(0.5, 0.5, score_at(-1)))
-    low, high = BAND
-    edges = [low - 0.1, low + 0.1, high - 0.1, high + 0.1]
-    for label, centre in ((0, 0), (2, -1)):
-        logits = np.full((4, 3), -20.0)
-        logits[:, label] = np.add(edges, centre)
-        assert Cascade(model, model).is_unsure(logits).tolist() == [False, True, True, False]
-    faint = np.array([[-9.0, -20, -20]])
-    assert not Cascade(model, model).is_unsure(faint) and Cascade(model, model, 1e-4).is_unsure(
-        faint
-    )
+    for threshold, label, bar in ((None, 0, 0), (None, 2, -1), (score_at(-5), 0, -5), (1, 1, 0)):
+        logits = np.full((3, 3), -20.0)
+        logits[:, label] = [bar - MARGIN - 0.01, bar - MARGIN + 0.01, 20]
+        assert Cascade(model, model, threshold).is_unsure(logits).tolist() == [False, True, True]
 
 
-def test_two_faint_classes_that_flag_together_are_passed_on(trained):
-    cascade = Cascade(*[Classifier.load(trained["ami"])] * 2)
-    cascade.band = (-0.5, 0.5)
-    logits = np.log([[0.5, 0.25, 0.25], [0.9, 0.05, 0.05], [0.02, 0.5, 0.48]])
-    assert cascade.is_unsure(logits).tolist() == [True, False, True]
+def test_two_faint_classes_count_together(trained):
+    cascade, share = Cascade(*[Classifier.load(trained["ami"])] * 2), score_at(-MARGIN)
+    logits = np.log([[1 - 2 * each, each, each] for each in (0.45 * share, 0.55 * share)])
+    assert cascade.is_unsure(logits).tolist() == [False, True]
 
 
-def test_a_settled_text_keeps_the_first_models_calibration(model):
+def test_a_cleared_text_keeps_the_first_models_calibration(model):
     first = student_of(model)
     first.scorer = replace(first.scorer, calibration_temperature=3.0)
     cascade = Cascade(first, model)
-    cascade.band = (0, 0)
+    cascade.margin = -50
     assert cascade.probabilities(TEXTS) == pytest.approx(first.probabilities(TEXTS), abs=1e-5)
 
 
@@ -84,9 +76,9 @@ def test_words_are_weighed_by_one_model(model):
 
 
 def test_predict_and_serve_take_a_first_model(cli, trained, exported):
-    model, options = trained["ami"], ("--first", exported["ami"], "--threshold", "0.01")
+    model, options = trained["ami"], ("--first", exported["ami"], "--threshold", "0.3")
     first = Classifier.load(exported["ami"])
-    cascade = Cascade(first, Classifier.load(model), 0.01)
+    cascade = Cascade(first, Classifier.load(model), 0.3)
     expected = [pytest.approx(own.scores, abs=1e-5) for own in cascade.predict(TEXTS)]
     assert all(
         [own.scores for own in alone.predict(TEXTS)] != expected

@@ -106,13 +106,13 @@ def test_a_worker_killed_midway_loses_and_doubles_no_row(start, cli, exported, a
 
 def test_a_stopped_cascade_goes_on_from_its_parts(start, cli, trained, exported, archive, tmp_path):
     export(trained["haspeede2"], tmp_path / "first", "fp32")
-    cascade = ("--first", tmp_path / "first", "--threshold", "0.99")
+    cascade = ("--first", tmp_path / "first")
     run = start(*cascade)
     part = wait_for_a_part(run, tmp_path)
     written = part.stat().st_mtime_ns
     run.kill()
     run.wait()
-    assert start("--resume", "--threshold", "0.99").wait(240) == 2
+    assert start("--resume").wait(240) == 2
     assert start("--resume", *cascade).wait(240) == 0
     assert (tmp_path / "out" / part.name).stat().st_mtime_ns == written
     assert_as_on_one_machine(cli, exported, archive, tmp_path, *cascade)
