@@ -18,8 +18,8 @@ from onlstm_capsule.runs.state import refuse_unfinished
 from onlstm_capsule.tables.labels import label_key
 from onlstm_capsule.training.adapters import add_adapters
 
-# Some ten words, so that a phrase on a window's edge is whole in the next.
-WINDOW_OVERLAP = 0.125
+# A student is made for speed. This saves a third on long texts, and may cost a little accuracy.
+STUDENT_WINDOW_OVERLAP = 0.125
 # What a backbone's config says about the job that it was saved for.
 _TASK_FIELDS = (
     "model_type",
@@ -55,8 +55,9 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
         "label2id": {label: index for index, label in enumerate(labels)},
         "problem_type": f"{'multi' if multi_label else 'single'}_label_classification",
         "neutral_label_id": 0,
-        "window_overlap": WINDOW_OVERLAP,
     }
+    if recipe.distillation:
+        fields["window_overlap"] = STUDENT_WINDOW_OVERLAP
     if settings.latin_only:
         fields["latin_only"] = True
     if settings.layers:

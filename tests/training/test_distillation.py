@@ -29,6 +29,8 @@ def test_a_student_learns_its_teachers_scores_and_not_the_labels(
     assert scores["faithful"] > 0.8 and scores["contrary"] < 0.3
     assert str(teacher) not in (tmp_path / "contrary" / "README.md").read_text(encoding="utf-8")
     assert read_json(tmp_path / "contrary" / "config.json")["trained_on"] == ["haspeede2"]
+    models = (Classifier.load(folder) for folder in (teacher, tmp_path / "contrary"))
+    assert [model.scorer.window_overlap for model in models] == [0.5, 0.125]
 
 
 def test_an_unfit_teacher_is_refused_before_anything_is_written(
