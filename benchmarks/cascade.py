@@ -50,7 +50,7 @@ def outcomes(cascade: Cascade, early: Sequence[NDArray], late: Sequence[NDArray]
             for logits in (np.where(unsure[:, None], second, first), second)
         )
         rows.append((unsure.any(), ours == theirs, bool(ours), bool(theirs)))
-    passed_on, same, flagged, reference = np.transpose(rows)
+    passed_on, same, flagged, reference = np.array(rows).T
     return (
         f"{reference.mean():.1%} | {passed_on.mean():.1%} | {same.mean():.2%} "
         f"| {flagged[reference].mean():.2%}"
