@@ -23,8 +23,8 @@ def main() -> None:
 
     texts, costs = [row.text for row in read_rows(arguments.file)], []
     with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "in.csv"), Path(folder, "out.csv")
         for rows in (arguments.rows, 10 * arguments.rows):
+            source, output = Path(folder, "in.csv"), Path(folder, f"{rows}.csv")
             generator = random.Random(0)
             with source.open("w", encoding="utf-8", newline="") as stream:
                 (writer := csv.writer(stream)).writerow(["id", "text"])
