@@ -8,3 +8,5 @@ arms:
     recipe: ami-paper
   haspeede2-paper:
     recipe: haspeede2-paper
+    # The committed run has this departure from the paper, which saves time on padding.
+    set: {training.group_by_length: true}

@@ -38,6 +38,7 @@ def test_a_text_gets_one_models_scores_whatever_its_neighbours(model):
     first = student_of(model)
     early, late = first.probabilities(TEXTS), model.probabilities(TEXTS)
     cascade = Cascade(first, model)
+    cascade.margin = 0.1  # A tiny model is never very sure.
     scores = cascade.probabilities(TEXTS)
     cleared, passed_on = (np.abs(scores - own).max(axis=1) < 1e-5 for own in (early, late))
     assert (cleared != passed_on).all() and cleared.any() and passed_on.any()

@@ -100,20 +100,22 @@ def test_the_end_of_a_long_text_counts_unless_truncation_is_asked(classify):
         {"window_rule": "mean"},
         {"calibration_temperature": 2.5},
         {"neutral_label_id": 1},
-        {"window_overlap": 0.9},
+        {"window_rule": "mean", "window_overlap": 0.9},
     ],
 )
 def test_the_library_the_cli_and_the_pipeline_apply_stored_settings_alike(
     trained, tmp_path, cli, stored
 ):
     folder = shutil.copytree(trained["haspeede2"], tmp_path / "model")
-    write_json(folder / "config.json", read_json(folder / "config.json") | stored)
-    library = Classifier.load(folder).probabilities(AWKWARD_TEXTS)
-    default = Classifier.load(trained["haspeede2"]).probabilities(AWKWARD_TEXTS)
-    assert np.abs(library - default).max() > 1e-3
+    texts = [*AWKWARD_TEXTS, "pioggia " * 20 + "sole " * 150]
+    library = Classifier.load(folder).probabilities(texts)
+    for key, value in stored.items():
+        write_json(folder / "config.json", read_json(folder / "config.json") | {key: value})
+        before, library = library, Classifier.load(folder).probabilities(texts)
+        assert np.abs(library - before).max() > 1e-3
 
-    piped = load_pipeline(folder)(AWKWARD_TEXTS, top_k=None, batch_size=32)
+    piped = load_pipeline(folder)(texts, top_k=None, batch_size=32)
     np.testing.assert_allclose(scores(piped), library, atol=1e-4)
-    printed = cli("predict", folder, *(f"--text={text}" for text in AWKWARD_TEXTS)).out
+    printed = cli("predict", folder, *(f"--text={text}" for text in texts)).out
     from_cli = [list(row["scores"].values()) for row in json_lines(printed)]
     np.testing.assert_allclose(from_cli, library, atol=1e-4)

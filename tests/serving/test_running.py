@@ -1,8 +1,11 @@
 """Metrics, the token's reach, and signals."""
 
+import asyncio
+import gc
 import shutil
 import signal
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -10,6 +13,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from onlstm_capsule import Classifier
+from onlstm_capsule.serving.service import Service, Settings
 from tests.support import by_label, running_server
 
 
@@ -93,3 +97,20 @@ def test_sigterm_finishes_what_is_in_flight(exported, client):
         server.terminate()
         assert len(answer.result().json()) == len(texts)
         assert server.wait(60) == 0
+
+
+def test_a_replaced_model_is_freed_without_waiting_for_the_collector(exported):
+    async def replace():
+        settings = Settings(load=lambda: Classifier.load(exported["ami"]))
+        service = Service(Classifier.load(exported["ami"]), settings)
+        old = weakref.ref(service.model.classifier)
+        await service.model.batcher.submit(["oggi sole"], lambda: asyncio.sleep(0, False))
+        await service.reload()
+        await asyncio.sleep(0.1)
+        return old()
+
+    gc.disable()
+    try:
+        assert asyncio.run(replace()) is None
+    finally:
+        gc.enable()
