@@ -14,7 +14,7 @@ from onlstm_capsule.errors import InputError
 RECIPES = Path(__file__).parent / "recipes"
 # Keys that hold names with a value each, so `--set` may give one entry.
 _MIXTURE = "data.mixture"
-_MAPPINGS = ("data.copies", _MIXTURE, "training.class_weights")
+_MAPPINGS = ("data.copies", _MIXTURE, "training.class_weights", "training.logit_offsets")
 
 
 class _Loader(yaml.SafeLoader):

@@ -13,6 +13,9 @@ def _refuse_boolean(value: Any) -> Any:
 
 # Not strict floats, since YAML reads 5e-5 as a string.
 Number = Annotated[float, BeforeValidator(_refuse_boolean), Field(ge=0, allow_inf_nan=False)]
+Offset = Annotated[
+    float, BeforeValidator(_refuse_boolean), Field(ge=-100, le=100, allow_inf_nan=False)
+]
 Rate = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(lt=1)]
 Part = Annotated[Rate, Field(le=1)]
@@ -186,6 +189,7 @@ class TrainingSettings(Section):
     weight_decay: Number = 0.01
     max_grad_norm: Number = 1.0
     class_weights: Literal["balanced"] | dict[Name, Rate] | None = None
+    logit_offsets: dict[Name, Offset] | None = None
     freeze_word_embeddings: bool = True
     frozen_layers: Annotated[int, Field(strict=True)] = 0
     group_by_length: bool = True

@@ -1,4 +1,4 @@
-"""How much each label counts for in the loss."""
+"""How much each label counts for: in the loss, and in the trained model's scores."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -21,16 +21,26 @@ def resolve_weights(
         return None
     counts = np.maximum(label_counts(examples, task), 1)
     if isinstance(setting, Mapping):
-        keys = [label_key(label) for label in task.labels]
-        given = {label_key(label): weight for label, weight in setting.items()}
-        if unknown := [label for label in setting if label_key(label) not in keys]:
-            raise InputError(
-                f"The class weights name {unknown[0]!r}, which is not one of "
-                f"{', '.join(task.labels)}."
-            )
-        weights = np.array([given.get(key, 1.0) for key in keys])
+        weights = np.array(_in_label_order(setting, task, 1.0, "class weights"))
     else:
         lacking = (label_table(examples, task) == 0).sum(axis=0)
         weights = np.maximum(lacking, 1) / counts if task.multi_label else 1 / counts
     # With a mean of 1 over the rows, the weights leave the size of the loss alone.
     return (weights if task.multi_label else weights / np.average(weights, weights=counts)).tolist()
+
+
+def resolve_offsets(setting: Mapping[str, float] | None, task: Task) -> list[float]:
+    """What is added to each label's logit once training is over."""
+    return _in_label_order(setting or {}, task, 0.0, "logit offsets")
+
+
+def _in_label_order(
+    values: Mapping[str, float], task: Task, default: float, subject: str
+) -> list[float]:
+    keys = [label_key(label) for label in task.labels]
+    if unknown := [label for label in values if label_key(label) not in keys]:
+        raise InputError(
+            f"The {subject} name {unknown[0]!r}, which is not one of {', '.join(task.labels)}."
+        )
+    given = {label_key(label): value for label, value in values.items()}
+    return [given.get(key, default) for key in keys]

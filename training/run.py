@@ -16,6 +16,7 @@ from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.inference.backbones import fold_offsets
 from onlstm_capsule.inference.merging import merged_model
 from onlstm_capsule.inference.tokenizer import (
     keep_latin_pieces,
@@ -35,7 +36,7 @@ from onlstm_capsule.runs.state import FOLD_PREFIX, is_finished
 from onlstm_capsule.runs.trained_texts import write_digests
 from onlstm_capsule.scoring import plots
 from onlstm_capsule.training.adapters import round_frozen_maps, save_adapter
-from onlstm_capsule.training.class_weights import resolve_weights
+from onlstm_capsule.training.class_weights import resolve_offsets, resolve_weights
 from onlstm_capsule.training.distillation import (
     Lessons,
     load_teacher,
@@ -95,6 +96,7 @@ class _Run:
         self.config = build_config(recipe, corpus.task.labels, corpus.task.multi_label)
         if recipe.training.fit_thresholds and not corpus.task.multi_label:
             raise InputError("training.fit_thresholds applies only to multi-label data.")
+        self.offsets = resolve_offsets(recipe.training.logit_offsets, corpus.task)
         self.base = base_of(recipe.model.backbone) if recipe.adapter else None
         self.teacher = None
         if recipe.distillation:
@@ -200,6 +202,7 @@ class _Run:
         self, trainer: FoldTrainer, validation: list[Example], folder: Path
     ) -> tuple[TorchClassifier, dict[str, Any]]:
         model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
+        fold_offsets(model, self.offsets)
         tokenizer, record = trainer.processing_class, None
         if self.base:
             licence = model_licence(self.credits)

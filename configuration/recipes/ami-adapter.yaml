@@ -18,3 +18,5 @@ training:
   learning_rate: 4.0e-4
   warmup_share: 0.06
   frozen_layers: 4
+  # Without it, nearly every misogynous tweet is called aggressive. Chosen on the harder sets.
+  logit_offsets: {misogynous: 1}

@@ -47,6 +47,12 @@ def fold_temperature(model: Any, temperature: float) -> None:
         weight /= temperature
 
 
+@torch.no_grad()
+def fold_offsets(model: Any, offsets: list[float]) -> None:
+    bias = last_layer(model).bias
+    bias += bias.new_tensor(offsets)
+
+
 def backbone_config(backbone: str) -> dict[str, Any]:
     name, revision = split_revision(backbone)
     with loading(backbone):

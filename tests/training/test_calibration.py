@@ -5,6 +5,7 @@ from transformers import pipeline
 
 from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
+from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.scoring.reliability import calibration_error
@@ -76,3 +77,20 @@ def test_a_runs_calibration_is_in_its_weights(tiny_recipe, corpora, tmp_path, mo
         errors, abs=1e-5
     )
     assert (folder / "learning-curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("changes", [(), ("adapter.rank=4",)])
+def test_offsets_reach_the_saved_logits(tiny_recipe, corpora, tmp_path, monkeypatch, changes):
+    monkeypatch.setattr(results, "choose_temperature", lambda *_: 2.0)
+    logits = []
+    for offset in (0, -1.5):
+        key = f"training.logit_offsets.Misogynous={offset}"
+        train(tiny_recipe("ami", key, *changes), folder := tmp_path / str(offset), corpora)
+        logits.append(Classifier.load(folder).window_logits(["oggi pioggia"])[0][0])
+    assert logits[1] - logits[0] == pytest.approx([0, -0.75, 0], abs=1e-3)
+
+
+def test_an_offset_of_an_unknown_label_is_refused_before_training(tiny_recipe, corpora, tmp_path):
+    with pytest.raises(InputError, match="offsets name 'spam'"):
+        train(tiny_recipe("ami", "training.logit_offsets.spam=1"), tmp_path / "run", corpora)
+    assert not (tmp_path / "run").exists()
