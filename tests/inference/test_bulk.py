@@ -50,10 +50,10 @@ def interrupted(predict, many, monkeypatch):
     def run(name):
         original, calls = TorchClassifier._run, iter(range(99))
 
-        def stopping(*arguments):
+        def stopping(*arguments, **options):
             if next(calls) == 3:
                 raise KeyboardInterrupt
-            return original(*arguments)
+            return original(*arguments, **options)
 
         with monkeypatch.context() as patch:
             patch.setattr(TorchClassifier, "_run", stopping)
@@ -178,7 +178,7 @@ def test_only_the_same_run_continues_an_unfinished_one(predict, many, interrupte
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_memory_does_not_grow_with_the_rows(predict, tmp_path, monkeypatch, name):
     monkeypatch.setattr("onlstm_capsule.inference.bulk.CHUNK_ROWS", 50)
-    monkeypatch.setattr(TorchClassifier, "_run", lambda _, windows: np.zeros((len(windows), 2)))
+    monkeypatch.setattr(TorchClassifier, "_run", lambda _, batch, half: np.zeros((len(batch), 2)))
 
     def peak(count):
         rows = [("id", "text", "note"), *((n, "sole", "a" * 5000) for n in range(count))]
