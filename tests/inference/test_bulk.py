@@ -48,15 +48,15 @@ def many(tmp_path, monkeypatch):
 @pytest.fixture
 def interrupted(predict, many, monkeypatch):
     def run(name):
-        original, calls = TorchClassifier._run, iter(range(99))
+        original, chunks = TorchClassifier._score, iter(range(99))
 
-        def stopping(*arguments, **options):
-            if next(calls) == 3:
+        def stopping(*arguments):
+            if next(chunks) == 2:
                 raise KeyboardInterrupt
-            return original(*arguments, **options)
+            return original(*arguments)
 
         with monkeypatch.context() as patch:
-            patch.setattr(TorchClassifier, "_run", stopping)
+            patch.setattr(TorchClassifier, "_score", stopping)
             result = predict(many, name)
         assert result.status == 130
         return result

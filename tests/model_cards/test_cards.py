@@ -104,3 +104,12 @@ def test_committed_predictions_give_the_committed_scores(name):
         report = build_report([gold[row["id"]] for row in rows], predicted, corpus.task)
         assert (report.score, report.confusion) == (recorded["score"], recorded["confusion"])
         assert test == "validation" or [row["id"] for row in rows] == list(gold)
+
+
+def test_the_reproductions_card_holds_the_studys_own_run():
+    card, study = (
+        ROOT / "model_cards/ami-paper",
+        ROOT / "studies/evidence/headline/ami-paper/seed-42",
+    )
+    for name in ("metrics.json", "predictions-ami.tsv", "predictions-validation.tsv"):
+        assert (card / name).read_bytes() == (study / name).read_bytes()
