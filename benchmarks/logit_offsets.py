@@ -6,7 +6,6 @@ Train RUN without offsets, and with `data.hold_out`. No test set is read.
 """
 
 import argparse
-from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
@@ -21,12 +20,13 @@ from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.files import read_json
 from onlstm_capsule.runs.evidence import METRICS_FILE
 from onlstm_capsule.scoring.official import confusion_matrix, official_score
+from onlstm_capsule.tasks import Labels
 
 OFFSETS = np.arange(-2, 2.1, 0.5)
 SHOWN = 5
 
 
-def score(model: Classifier, logits: NDArray, gold: Sequence[int]) -> float:
+def score(model: Classifier, logits: NDArray, gold: Labels) -> float:
     predicted = model.target().decisions(softmax(logits, axis=1))
     return float(official_score(confusion_matrix(gold, predicted, len(model.labels)), model.task))
 
