@@ -12,11 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
+from validation import validation_sets
 
 from onlstm_capsule import Classifier
-from onlstm_capsule.configuration.loading import load_recipe
-from onlstm_capsule.corpora.folds import split_fold
-from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.files import read_json
 from onlstm_capsule.runs.evidence import METRICS_FILE
 from onlstm_capsule.scoring.official import confusion_matrix, official_score
@@ -37,10 +35,8 @@ def main() -> None:
     parser.add_argument("--data", required=True)
     arguments = parser.parse_args()
 
-    settings = load_recipe(arguments.run / "recipe.yaml", ["data.score_test=false"]).data
-    corpus, metrics = load_corpus(settings, arguments.data), read_json(arguments.run / METRICS_FILE)
-    model, temperature = Classifier.load(arguments.run), metrics["calibration"]["temperature"]
-    sets = {"fold": split_fold(corpus, settings, metrics["fold"])[1], **corpus.tests}
+    sets, model = validation_sets(arguments.run, arguments.data), Classifier.load(arguments.run)
+    temperature = read_json(arguments.run / METRICS_FILE)["calibration"]["temperature"]
     scored = [
         (np.log(model.probabilities([row.text for row in rows])), [row.label for row in rows])
         for rows in sets.values()
