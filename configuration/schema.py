@@ -210,7 +210,7 @@ class TrainingSettings(Section):
 
 
 class DistillationSettings(Section):
-    teacher: Name
+    teacher: Name | Annotated[list[Name], Field(min_length=1)]
     splices_per_row: Whole = 2
     temperature: Rate = 2.0
 
@@ -232,3 +232,8 @@ class Recipe(Section):
         if self.distillation and self.training.class_weights:
             raise ValueError("training.class_weights does not apply to distillation")
         return self
+
+    @property
+    def teachers(self) -> list[str]:
+        named = self.distillation.teacher if self.distillation else []
+        return [named] if isinstance(named, str) else named

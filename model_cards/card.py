@@ -145,10 +145,15 @@ def _without_private_details(recipe: Mapping[str, Any]) -> dict[str, Any]:
     def corpus_name(name: str) -> str:
         return name if name in (*spec_names(), CUSTOM) else Path(name).name
 
+    def model_name(name: str | list[str]) -> object:
+        if isinstance(name, list):
+            return list(map(model_name, name))
+        return name if _is_hub_id(name) else "a local checkpoint"
+
     cleaned = dict(recipe)
     for section, key in (("model", "backbone"), ("distillation", "teacher")):
-        if (name := recipe.get(section, {}).get(key)) and not _is_hub_id(name):
-            cleaned[section] = {**recipe[section], key: "a local checkpoint"}
+        if name := recipe.get(section, {}).get(key):
+            cleaned[section] = {**recipe[section], key: model_name(name)}
     data = cleaned["data"] = {k: v for k, v in recipe["data"].items() if k not in _PRIVATE_KEYS}
     if "corpus" in data:
         data["corpus"] = corpus_name(data["corpus"])

@@ -1,4 +1,4 @@
-"""Learning from a teacher's scores, on the training texts and on splices of them."""
+"""Learning from the scores of one or more teachers, on the training texts and on splices of them."""
 
 import logging
 import random
@@ -82,17 +82,26 @@ def teacher_lessons(
 
 
 def teacher_logits(
-    teacher: Classifier, examples: Sequence[Example], checkpoints: Path, bf16: bool, save: bool
+    teachers: Sequence[Classifier],
+    examples: Sequence[Example],
+    checkpoints: Path,
+    bf16: bool,
+    save: bool,
 ) -> NDArray[np.float32]:
-    """Kept with the checkpoints, so that a resumed run learns the same and starts at once."""
+    """Their mean. It is kept, so that a resumed run learns the same and starts at once."""
     if (path := checkpoints / TEACHER_LOGITS).is_file():
         return np.load(path)
-    logger.info("The teacher scores %s texts", f"{len(examples):,}")
+    texts = [example.text for example in examples]
     with torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16, bf16):
-        by_window = teacher.window_logits([example.text for example in examples], progress=True)
-    logits = np.array([teacher.scorer.join(windows) for windows in by_window], dtype=np.float32)
+        logits = np.mean([_logits(teacher, texts) for teacher in teachers], axis=0)
     if save:
         checkpoints.mkdir(parents=True, exist_ok=True)
         with replacing_path(path) as partial, partial.open("wb") as stream:
             np.save(stream, logits)
     return logits
+
+
+def _logits(teacher: Classifier, texts: list[str]) -> NDArray[np.float32]:
+    logger.info("A teacher scores %s texts", f"{len(texts):,}")
+    by_window = teacher.window_logits(texts, progress=True)
+    return np.array([teacher.scorer.join(windows) for windows in by_window], dtype=np.float32)

@@ -98,11 +98,9 @@ class _Run:
             raise InputError("training.fit_thresholds applies only to multi-label data.")
         self.offsets = resolve_offsets(recipe.training.logit_offsets, corpus.task)
         self.base = base_of(recipe.model.backbone) if recipe.adapter else None
-        self.teacher = None
-        if recipe.distillation:
-            self.teacher = load_teacher(recipe.distillation.teacher, recipe, corpus.task)
-        # A model inherits the licences of the data that its teacher and its starting weights saw.
-        earlier = [*([self.teacher.config] if self.teacher else []), self.config.to_dict()]
+        self.teachers = [load_teacher(name, recipe, corpus.task) for name in recipe.teachers]
+        # A model inherits the licences of the data that its teachers and its starting weights saw.
+        earlier = [*(teacher.config for teacher in self.teachers), self.config.to_dict()]
         self.credits = {
             k: v for c in earlier for k, v in stored_credits(c).items()
         } | corpus.credits
@@ -141,11 +139,7 @@ class _Run:
                 "duration_seconds": state.log_history[-1]["seconds"],
             }
             metrics |= self.provenance
-            distillation = self.recipe.distillation
-            earlier = [
-                self.recipe.model.backbone,
-                *([distillation.teacher] if distillation else []),
-            ]
+            earlier = [self.recipe.model.backbone, *self.recipe.teachers]
             write_digests(folder, (example.text for example in learnt), earlier)
             if holds_users_readme(folder):
                 logger.warning("%s is yours, so no card replaces it.", folder / CARD_FILE)
@@ -222,14 +216,14 @@ class _Run:
         return classifier, results
 
     def _lessons(self, training: list[Example], folder: Path) -> Lessons | None:
-        if self.teacher is None or (settings := self.recipe.distillation) is None:
+        if (settings := self.recipe.distillation) is None:
             return None
         count = settings.splices_per_row * len(training)
         examples = training + splice_examples(training, count, self.recipe.training.seed)
         logits = teacher_logits(
-            self.teacher, examples, folder / CHECKPOINTS, self.arguments.bf16, self.is_main
+            self.teachers, examples, folder / CHECKPOINTS, self.arguments.bf16, self.is_main
         )
-        return teacher_lessons(self.teacher, examples, logits, settings.temperature)
+        return teacher_lessons(self.teachers[0], examples, logits, settings.temperature)
 
     def _prepare(self, folder: Path) -> None:
         """Touch the output only now that all inputs have loaded, so a bad one loses nothing."""

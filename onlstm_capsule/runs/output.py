@@ -57,7 +57,8 @@ def check_output(
     if not (folder / RUN_FILE).is_file():
         raise InputError(f"{folder} exists and is not a training run. Choose another --output.")
     for key in identity.keys() & {"model.backbone", "distillation.teacher"}:
-        if Path(identity[key]).resolve().is_relative_to(folder.resolve()):
+        names = identity[key] if isinstance(identity[key], list) else [identity[key]]
+        if any(Path(name).resolve().is_relative_to(folder.resolve()) for name in names):
             role = key.partition(".")[2]
             raise InputError(f"{folder} holds the {role} itself. Choose another --output.")
     if overwrite:

@@ -7,7 +7,7 @@ from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.training.distillation import splice_examples
+from onlstm_capsule.training.distillation import splice_examples, teacher_lessons
 from onlstm_capsule.training.loss import partial_loss
 from onlstm_capsule.training.run import train
 
@@ -31,6 +31,30 @@ def test_a_student_learns_its_teachers_scores_and_not_the_labels(
     assert read_json(tmp_path / "contrary" / "config.json")["trained_on"] == ["haspeede2"]
     models = (Classifier.load(folder) for folder in (teacher, tmp_path / "contrary"))
     assert [model.scorer.window_overlap for model in models] == [0.5, 0.125]
+
+
+def test_several_teachers_are_averaged_and_each_is_kept_private_and_safe(
+    tiny_recipe, trained, corpora, tmp_path, monkeypatch
+):
+    first, run = trained["haspeede2"], tmp_path / "run"
+    louder = Classifier.load(second := shutil.copytree(first, tmp_path / "second")).model
+    for weight in louder.classifier.parameters():
+        weight.data *= 3
+    louder.save_pretrained(second)
+    learnt = []
+
+    def watched(teacher, examples, logits, temperature):
+        learnt.append((examples[0].text, logits[0]))
+        return teacher_lessons(teacher, examples, logits, temperature)
+
+    monkeypatch.setattr("onlstm_capsule.training.run.teacher_lessons", watched)
+    teachers = f"distillation.teacher=[{first},{second}]"
+    train(recipe := tiny_recipe("haspeede2-small", teachers, "training.epochs=1"), run, corpora)
+    ((text, logits),) = learnt
+    assert logits == pytest.approx(2 * Classifier.load(first).window_logits([text])[0][0], abs=0.1)
+    assert str(second) not in (run / "README.md").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="holds the teacher itself"):
+        train(recipe, second, corpora, overwrite=True)
 
 
 def test_an_unfit_teacher_is_refused_before_anything_is_written(
