@@ -1,6 +1,6 @@
 """What Ou and Li report and claim, and the rule that judges a claim."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -56,4 +56,8 @@ STOCK_CLAIMS = [
         Claim("The CNN beats it", "hate-cnn", "hate-stock", s)
         for s in ("validation", "tweets", "news")
     ),
+]
+ADAPTER_CLAIMS = [
+    replace(claim, better=f"{claim.better}-lora", worse=f"{claim.worse}-lora")
+    for claim in STOCK_CLAIMS
 ]

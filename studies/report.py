@@ -13,14 +13,15 @@ from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.experiments.arms import Arm, read_arms
 from onlstm_capsule.experiments.comparison import SeedNoise, arm_result, difference, seed_noise
 from onlstm_capsule.runs.evidence import METRICS_FILE
-from onlstm_capsule.tasks import MISOGYNY
 from studies import claims
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "reproduction.md"
-STUDIES = ("headline", "ablations")
+STUDIES = ("headline", "ablations", "heads")
 SETS = {"validation": "Validation", "tweets": "Tweets", "news": "Headlines", "ami": "AMI test"}
 NOT_RUN = "not run"
+# The ablations with several seeds.
+REPEATED = ("ami-capsule", "ami-stock")
 
 Cells = Sequence[str]
 
@@ -43,18 +44,19 @@ class Tables:
             "paper": _table(("Table", *judged), map(self._judge, claims.PAPER_CLAIMS)),
             "data": _table(("Claim", *judged), map(self._judge, claims.DATA_CLAIMS)),
             "stock": _table(("Claim", *judged), map(self._judge, claims.STOCK_CLAIMS)),
+            "adapters": _table(("Claim", *judged), map(self._judge, claims.ADAPTER_CLAIMS)),
             "noise": _table(("Set", "Standard deviation", "Degrees of freedom"), self._noises()),
             "runs": _table(("Arm", "Seed", *SETS.values(), "Epoch kept", "CPU"), self._runs()),
         }
 
-    def _noise(self, set_name: str) -> SeedNoise | None:
-        """Only AMI's arms have several seeds, so its test set stands for every test set."""
-        on_ami = [arm for arm in self.arms.values() if arm.task == MISOGYNY]
-        return seed_noise(on_ami, "validation" if set_name == "validation" else "ami")
+    def _borrowed_noise(self, set_name: str) -> SeedNoise | None:
+        """For arms with one seed. AMI's test set stands for every test set."""
+        repeated = [self.arms[name] for name in REPEATED if name in self.arms]
+        return seed_noise(repeated, "validation" if set_name == "validation" else "ami")
 
     def _noises(self) -> Iterator[Cells]:
         for name in ("validation", "ami"):
-            if noise := self._noise(name):
+            if noise := self._borrowed_noise(name):
                 yield SETS[name], f"{noise.standard_deviation:.4f}", str(noise.degrees_of_freedom)
             else:
                 yield SETS[name], NOT_RUN, ""
@@ -76,7 +78,9 @@ class Tables:
             return *known, "", "", "", "", NOT_RUN
         better, worse = self.arms[claim.better], self.arms[claim.worse]
         ours = " vs ".join(f"{arm_result(arm, name).score:.3f}" for arm in (better, worse))
-        gap = difference(better, worse, name, self._noise(name))
+        has_own = min(len(better.runs), len(worse.runs)) > 1
+        noise = seed_noise([better, worse], name) if has_own else self._borrowed_noise(name)
+        gap = difference(better, worse, name, noise)
         measured = *known, ours, f"{gap.value:+.3f}", _span(gap.interval, "+")
         if (wide := gap.interval_with_seeds) is None:
             return *measured, "", "needs more seeds"

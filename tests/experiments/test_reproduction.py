@@ -33,6 +33,7 @@ def test_a_verdict_weighs_no_gain_against_the_papers(paper, interval, verdict):
 
 def test_the_claims_use_every_arm_and_no_other():
     judged = [*claims.PAPER_CLAIMS, *claims.DATA_CLAIMS, *claims.STOCK_CLAIMS]
+    judged += claims.ADAPTER_CLAIMS
     named = {arm for claim in judged for arm in (claim.better, claim.worse)}
     arms = {run.arm for run in planned(*report.STUDIES).values()}
     assert named | {headline.arm for headline in claims.HEADLINES} == arms
