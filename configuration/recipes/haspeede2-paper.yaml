@@ -10,11 +10,11 @@ training:
   epochs: 8
   batch_size: 32
   learning_rate: 5.0e-5
-  # Plain Adam: the paper names no schedule, decay or clipping.
+  # The paper names no schedule, decay or clipping. Without warm-up and clipping, the loss stalls.
   schedule: constant
-  warmup_share: 0
+  warmup_share: 0.1
   weight_decay: 0
-  max_grad_norm: 0
+  max_grad_norm: 1
   freeze_word_embeddings: false
   group_by_length: false
   truncate: true
