@@ -1,4 +1,4 @@
-# The recipe behind model_cards/haspeede2: the ready model, taught the task under the CNN head.
+# The first stage of model_cards/haspeede2: the ready model, taught the task under the CNN head.
 model:
   architecture: cnn_onlstm
   backbone: moderation

@@ -1,4 +1,5 @@
-# A run of haspeede2-adapter, taught its own scores averaged with those of a run on MiniLM.
+# The recipe behind model_cards/haspeede2: a run of haspeede2-adapter, taught its own scores
+# averaged with those of a run on MiniLM.
 model:
   architecture: cnn_onlstm
   backbone: outputs/haspeede2-adapter

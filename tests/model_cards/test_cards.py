@@ -16,7 +16,7 @@ from onlstm_capsule.scoring.report import build_report
 from tests.support import REAL_DATA, ROOT, by_label, json_lines, needs_real_data
 
 # Each folder's recipe.
-PUBLISHED = {"haspeede2": "haspeede2-adapter", "ami": "ami-adapter"}
+PUBLISHED = {"haspeede2": "haspeede2-ensemble", "ami": "ami-adapter"}
 MEASURED = PUBLISHED | {"haspeede2-small": "haspeede2-small"}
 
 
