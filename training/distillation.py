@@ -1,4 +1,4 @@
-"""Learning from the scores of one or more teachers, on the training texts and on splices of them."""
+"""Learning from the scores of teachers, on the training texts and on splices of them."""
 
 import logging
 import random
