@@ -8,5 +8,5 @@ arms:
     recipe: ami-paper
   haspeede2-paper:
     recipe: haspeede2-paper
-    # The committed run has this departure from the paper, which saves time on padding.
-    set: {training.group_by_length: true}
+    # The committed run has batches of like length, and no warm-up or clipping.
+    set: {training.group_by_length: true, training.warmup_share: 0, training.max_grad_norm: 0}
