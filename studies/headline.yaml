@@ -1,4 +1,4 @@
-# The paper's two submitted runs, for its eight epochs on the first fold.
+# The paper's two submitted runs, on the first fold.
 seeds: [42]
 set:
   # Their optimiser state would triple the memory and the checkpoints.
@@ -8,5 +8,5 @@ arms:
     recipe: ami-paper
   haspeede2-paper:
     recipe: haspeede2-paper
-    # The committed run has batches of like length, and no warm-up or clipping.
-    set: {training.group_by_length: true, training.warmup_share: 0, training.max_grad_norm: 0}
+    # The first five epochs of the eight, with as many steps of warm-up, to save CPU time.
+    set: {training.epochs: 5, training.warmup_share: 0.16}

@@ -106,10 +106,10 @@ def test_committed_predictions_give_the_committed_scores(name):
         assert test == "validation" or [row["id"] for row in rows] == list(gold)
 
 
-def test_the_reproductions_card_holds_the_studys_own_run():
-    card, study = (
-        ROOT / "model_cards/ami-paper",
-        ROOT / "studies/evidence/headline/ami-paper/seed-42",
-    )
-    for name in ("metrics.json", "predictions-ami.tsv", "predictions-validation.tsv"):
+@pytest.mark.parametrize(
+    ("arm", "tests"), [("ami-paper", ["ami"]), ("haspeede2-paper", ["tweets", "news"])]
+)
+def test_the_reproductions_card_holds_the_studys_own_run(arm, tests):
+    card, study = ROOT / "model_cards" / arm, ROOT / "studies/evidence/headline" / arm / "seed-42"
+    for name in ("metrics.json", *(f"predictions-{test}.tsv" for test in [*tests, "validation"])):
         assert (card / name).read_bytes() == (study / name).read_bytes()
