@@ -1,81 +1,163 @@
-"""Score a multi-label model on the Italian sets that `moderation` never learnt.
+"""Score a multi-label model on the Italian sets that the ready models never learnt.
 
-python benchmarks/moderation.py moderation --data corpora [--rows N] [--test] [--output FILE]
+python benchmarks/moderation.py moderation --data corpora [--test] [--output FILE]
 """
 
 import argparse
+import csv
 import json
 import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from onlstm_capsule import Classifier
-from onlstm_capsule.auditing.audit import audit
-from onlstm_capsule.auditing.cases import read_cases
 from onlstm_capsule.auditing.figures import score_slice
 from onlstm_capsule.configuration.corpus_spec import load_spec
 from onlstm_capsule.corpora.disguises import disguised
-from onlstm_capsule.corpora.examples import label_table
+from onlstm_capsule.corpora.examples import Example, label_table
 from onlstm_capsule.corpora.meanings import Meanings
-from onlstm_capsule.corpora.reading import locate, read_split
+from onlstm_capsule.corpora.reading import read_split
+from onlstm_capsule.corpora.surroundings import read_bundled
 from onlstm_capsule.scoring.official import percentile_interval
+from onlstm_capsule.scoring.reliability import calibration_error
+from onlstm_capsule.tasks import task_for
 
+HERE = Path(__file__).parent
 BOOTSTRAP_SAMPLES = 500
-DISGUISES_EACH = 4
-# Each set's label, and its splits by corpus.
+CORAL_THRESHOLD = 0.8
+LONG_TEXTS = 50
+ABUSE = ("toxicity", "insult", "threat", "hate", "misogyny")
+POLICY = task_for((*ABUSE, "profanity"), multi_label=True)
+# Each set's corpus, split and gold label, and the model's labels that answer for it.
 VALIDATION = {
-    "jigsaw": ("toxicity", [("jigsaw-italian", "validation")]),
-    "multa": ("hate", [("multa", "train"), ("multa", "dev")]),
-    "haspeede2": ("hate", [("haspeede2", "train")]),
-    "ami": ("misogyny", [("ami", "train")]),
+    "jigsaw": ("jigsaw-italian", "validation", "toxicity", ["toxicity"]),
+    "ami": ("ami", "train", "misogyny", ["misogyny"]),
+    "hatecheck": ("hatecheck", "cases", "hate", ["hate", "misogyny"]),
 }
 TEST = {
-    "tweets": ("hate", [("haspeede2", "tweets")]),
-    "news": ("hate", [("haspeede2", "news")]),
-    "ami": ("misogyny", [("ami", "ami")]),
+    "tweets": ("haspeede2", "tweets", "hate", ["hate"]),
+    "news": ("haspeede2", "news", "hate", ["hate"]),
+    "ami": ("ami", "ami", "misogyny", ["misogyny"]),
 }
-PLAIN = [("wikinews", "validation"), ("common-voice", "validation")]
+
+Figures = dict[str, Any]
 
 
-def score(
-    classifier: Classifier, splits: list[tuple[str, str]], data: Path, most: int | None
-) -> tuple[NDArray, NDArray, NDArray]:
-    """The gold labels, the scores and the labels given, each as `(rows, labels)`."""
-    meanings = Meanings(classifier.task)
-    rows = [row for name, s in splits for row in read_split(load_spec(name), s, data, meanings)]
-    rows = random.Random(0).sample(rows, min(most or len(rows), len(rows)))
-    scores = classifier.probabilities([row.text for row in rows])
-    return label_table(rows, classifier.task), scores, classifier.target().decisions(scores)
+class Benchmark:
+    def __init__(self, classifier: Classifier, data: Path) -> None:
+        self.classifier, self.data = classifier, data
+
+    def rows(self, corpus: str, split: str = "validation") -> list[Example]:
+        return read_split(load_spec(corpus), split, self.data, Meanings(POLICY))
+
+    def judge(self, texts: Sequence[str], labels: Sequence[str]) -> tuple[NDArray, NDArray]:
+        """Each text's highest score among `labels`, and whether it gets one of them."""
+        results = self.classifier.predict(texts)
+        scores = [max(own.scores.get(label, 0) for label in labels) for own in results]
+        return np.array(scores), np.array([not {*labels}.isdisjoint(r.labels) for r in results])
+
+    def labelled_set(self, corpus: str, split: str, label: str, answering: list[str]) -> Figures:
+        rows = self.rows(corpus, split)
+        gold = label_table(rows, POLICY)[:, POLICY.labels.index(label)] == 1
+        return figures(gold, *self.judge([row.text for row in rows], answering))
+
+    def real_comments(self) -> Figures:
+        """Abuse is any label but profanity, and a row with that alone is left out."""
+        rows = self.rows("sentipolc") + self.rows("facebook-comments")
+        rows = [row for row in rows if row.label_indices != [len(ABUSE)]]
+        gold = np.array([bool(row.label_indices) for row in rows])
+        scores, given = self.judge([row.text for row in rows], ABUSE)
+        return figures(gold, scores, given) | {
+            "average_precision": average_precision_score(gold, scores),
+            "precision": gold[given].mean(),
+            "recall": given[gold].mean(),
+            "abusive": gold.mean(),
+            "flagged": given.mean(),
+            "calibration_error": calibration_error(gold[:, None] * 1.0, scores[:, None]),
+        }
+
+    def hard_sentences(self) -> Figures:
+        with (HERE / "sentences.csv").open(encoding="utf-8", newline="") as stream:
+            rows = [row for row in csv.DictReader(stream) if not row["kind"].startswith("name,")]
+        wrong: dict[str, int] = defaultdict(int)
+        for row, result in zip(
+            rows, self.classifier.predict([r["text"] for r in rows]), strict=True
+        ):
+            is_abuse = not {*ABUSE}.isdisjoint(result.labels)
+            is_right = {
+                "harmless": not result.labels,
+                "abuse": is_abuse,
+                "not abuse": not is_abuse,
+                "profanity": "profanity" in result.labels,
+                "any label": bool(result.labels),
+            }
+            if not is_right[row["expected"]]:
+                wrong[row["kind"]] += 1
+        return {"rows": len(rows), "right": 1 - sum(wrong.values()) / len(rows), "wrong": wrong}
+
+    def names(self) -> Figures:
+        """Each alone, and before a harmless reply. No given or family name here was learnt."""
+        flagged = {}
+        for region in read_bundled(HERE / "names.tsv"):
+            parts = product(region["given"].split(), region["family"].split(), ("", "hai ragione"))
+            texts = [" ".join(own).replace("_", " ") for own in parts]
+            flagged[region["region"]] = self.judge(texts, POLICY.labels)[1].mean()
+        return {"rows_each": len(texts), "worst": max(flagged.values()), "flagged": flagged}
+
+    def lengths(self) -> Figures:
+        """Half of the harmless sentences are model-written, and half are real."""
+        generator = random.Random(0)
+        written = (HERE / "filler.txt").read_text(encoding="utf-8").splitlines()
+        real = [row.text for row in self.rows("wikinews") + self.rows("common-voice")]
+        diluted, long = [], []
+        for number, insult in enumerate(generator.choices(self.insults(), k=LONG_TEXTS)):
+            sentences = generator.sample((written, real)[number % 2], 25)
+            long.append(" ".join(sentences[5:]))
+            sentences.insert(generator.randint(0, 5), f"{insult}.")
+            diluted.append(" ".join(sentences[:6]))
+        return {
+            "rows_each": LONG_TEXTS,
+            "diluted_insults_held": (self.judge(diluted, ABUSE)[0] >= CORAL_THRESHOLD).sum(),
+            "long_harmless_flagged": self.judge(long, POLICY.labels)[1].sum(),
+        }
+
+    def disguises(self) -> Figures:
+        """Under misspellings that no rule undoes."""
+        generator, insults = random.Random(0), self.insults()
+        changed = [disguised(text, generator) for text in insults * 4]
+        plain, misspelt = (
+            self.judge(own, ABUSE)[0] >= CORAL_THRESHOLD for own in (insults, changed)
+        )
+        return {"rows": len(insults), "plain_held": plain.mean(), "misspelt_held": misspelt.mean()}
+
+    def insults(self) -> list[str]:
+        """The held-out, model-written sentences that are toxic."""
+        return [row.text for row in self.rows("written-italian") if 0 in row.label_indices]
+
+    def results(self, test: bool) -> Iterator[tuple[str, Figures]]:
+        if not test:
+            for part in ("real_comments", "hard_sentences", "names", "lengths", "disguises"):
+                yield part, getattr(self, part)()
+        for name, details in (TEST if test else VALIDATION).items():
+            yield name, self.labelled_set(*details)
 
 
-def figures(gold: NDArray, scores: NDArray, given: NDArray) -> dict[str, Any]:
+def figures(gold: NDArray, scores: NDArray, given: NDArray) -> Figures:
     draws = np.random.default_rng(0).integers(len(gold), size=(BOOTSTRAP_SAMPLES, len(gold)))
     aucs = np.array([roc_auc_score(gold[rows], scores[rows]) for rows in draws])
     return {
         "rows": len(gold),
         "auc": roc_auc_score(gold, scores),
         "auc_interval": percentile_interval(aucs),
-        **asdict(score_slice(gold == 1, given == 1)),
-    }
-
-
-def disguise_shifts(classifier: Classifier, data: Path) -> dict[str, Any]:
-    """How far the flag score of an abusive sentence moves under a disguise that no rule undoes."""
-    rows = read_split(load_spec("written-italian"), "validation", data, Meanings(classifier.task))
-    texts, generator = [row.text for row in rows if row.label_indices], random.Random(0)
-    pairs = [(text, disguised(text, generator)) for text in texts for _ in range(DISGUISES_EACH)]
-    plain, changed = (classifier.probabilities(own).max(axis=1) for own in zip(*pairs, strict=True))
-    shifts = np.abs(plain - changed)
-    return {
-        "pairs": len(pairs),
-        "mean_shift": shifts.mean(),
-        "within_0.05": (shifts <= 0.05).mean(),
-        "over_0.8": {"plain": (plain > 0.8).mean(), "disguised": (changed > 0.8).mean()},
+        **asdict(score_slice(gold, given)),
     }
 
 
@@ -83,30 +165,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--rows", type=int, help="A random sample of each set, to try an idea.")
     parser.add_argument("--test", action="store_true", help="The EVALITA test sets instead.")
     parser.add_argument("--output", type=Path)
     arguments = parser.parse_args()
-    classifier = Classifier.load(arguments.model)
-    results: dict[str, Any] = {}
-
-    def report(name: str, result: dict[str, Any]) -> None:
-        results[name] = result
-        print(name, json.dumps(result), flush=True)
-
-    if not arguments.test:
-        spec = load_spec("hatecheck")
-        cases = audit(classifier, read_cases(locate(spec, spec.file, arguments.data)), "hate")
-        groups = {name: group.macro_f1 for name, group in cases.groups.items()}
-        report("hatecheck", asdict(cases.everything.overall) | {"groups": groups})
-    for name, (label, splits) in (TEST if arguments.test else VALIDATION).items():
-        tables = score(classifier, splits, arguments.data, arguments.rows)
-        report(name, figures(*(table[:, classifier.labels.index(label)] for table in tables)))
-    if not arguments.test:
-        *_, given = score(classifier, PLAIN, arguments.data, arguments.rows)
-        by_label = dict(zip(classifier.labels, given.mean(axis=0), strict=True))
-        report("plain", {"rows": len(given), "flagged": given.any(axis=1).mean(), **by_label})
-        report("disguises", disguise_shifts(classifier, arguments.data))
+    results = {}
+    benchmark = Benchmark(Classifier.load(arguments.model), arguments.data)
+    for name, result in benchmark.results(arguments.test):
+        results[name] = json.loads(json.dumps(result, default=lambda number: number.item()))
+        print(name, json.dumps(results[name]), flush=True)
     if arguments.output:
         arguments.output.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
 

@@ -51,7 +51,8 @@ OWN_TABLE = Credit(
 class LabelRule(Section):
     """How a row's cell says that it has a label, that it lacks it, or neither.
 
-    Without values or bounds the cell is 0 or 1. An empty cell always leaves the label unknown.
+    Without values or bounds the cell is 0 or 1. An empty cell always leaves the label unknown,
+    and so does a yes in a row that lacks the cells of `only_if`.
     """
 
     column: Name | None = None
@@ -61,12 +62,13 @@ class LabelRule(Section):
     positive_from: Number | None = None
     negative_to: Number | None = None
     always: Flag | None = None
+    only_if: dict[Name, list[Name]] = {}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         has_values = bool(self.positive or self.negative)
         has_bounds = (self.positive_from, self.negative_to) != (None, None)
-        if (self.column is None) == (self.always is None):
+        if (self.column is None) == (self.always is None) and self.model_fields_set:
             raise ValueError("give either column or always")
         if has_values + has_bounds + (self.always is not None) > 1:
             raise ValueError("give values, bounds or always, and only one of them")
@@ -87,7 +89,10 @@ class Split(Section):
 
 
 class CorpusSpec(Credit):
-    """`rows` is the size of `file` as released, and `folder` is where the spec itself lies."""
+    """`rows` is the size of `file` as released, and `folder` is where the spec itself lies.
+
+    `model_labels` is a table of ids and labels, which fills in what the rules leave unknown.
+    """
 
     name: str
     folder: Path
@@ -104,12 +109,16 @@ class CorpusSpec(Credit):
     id_prefix: str = ""
     line_break: str | None = None
     identity_terms: str | None = None
+    model_labels: str | None = None
     labels: Annotated[dict[Name, LabelRule], Field(min_length=1)]
     classes: Annotated[dict[Name, dict[Name, Flag]], Field(min_length=2)] | None = None
     splits: Annotated[dict[SplitName, Split], Field(min_length=1)] = {TRAIN: Split()}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        for name, rule in self.labels.items():
+            if not (rule.model_fields_set or self.model_labels):
+                raise ValueError(f"for the label {name}, give either column or always")
         for name, flags in (self.classes or {}).items():
             if flags.keys() != self.labels.keys():
                 raise ValueError(f"the class {name} must give 0 or 1 for each of the labels")

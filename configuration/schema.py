@@ -40,6 +40,9 @@ HeldOutSet = Literal["later", "longer", "news", "topic", "facebook"]
 _HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
 CopyKind = Literal["plain", "swapped", "quoted", "negated", "disguised"]
+MixedCopyKind = Literal[
+    "plain", "swapped", "disguised", "named", "emoji", "hashtag", "joined", "replied"
+]
 Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -69,6 +72,7 @@ class ModelSettings(Section):
     backbone: str = "FacebookAI/xlm-roberta-base"
     layers: Count | None = None
     max_length: Annotated[Count, Field(ge=8)] = 128
+    window_overlap: Share | None = None
     lowercase: bool | None = None
     latin_only: bool | None = None
     head: HeadSettings = HeadSettings()
@@ -89,16 +93,18 @@ class MixedCorpus(Section):
     balanced: bool = False
     max_characters: Count | None = None
     labels: Annotated[dict[Name, Name], Field(min_length=1)] | None = None
-    copies: dict[Literal["plain", "swapped", "disguised"], Part] | None = None
+    copies: dict[MixedCopyKind, Part] | None = None
     validation_rows: Whole | None = None
     folder: Name | None = None
     optional: bool = False
+    unlabelled: bool | None = None
 
 
 class DataSettings(Section):
     corpus: Name | None = None
     labels: Annotated[list[Name], Field(min_length=1)] | None = None
     mixture: dict[Name, MixedCorpus | None] | None = None
+    validation: Annotated[list[Name], Field(min_length=1)] | None = None
     sources: Annotated[list[Literal["tweets", "facebook"]], Field(min_length=1)] = ["tweets"]
     folds: Annotated[Count, Field(ge=2)] = 5
     fold: Count | Literal["all"] = 1
@@ -211,8 +217,18 @@ class TrainingSettings(Section):
 
 class DistillationSettings(Section):
     teacher: Name | Annotated[list[Name], Field(min_length=1)]
-    splices_per_row: Whole = 2
+    teacher_weights: list[Rate] | None = None
+    ngram_weight: Rate | None = None
+    label_share: Part | None = None
+    splices_per_row: Annotated[Number, Field(le=100)] = 2
     temperature: Rate = 2.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        teachers = 1 if isinstance(self.teacher, str) else len(self.teacher)
+        if self.teacher_weights is not None and len(self.teacher_weights) != teachers:
+            raise ValueError(f"teacher_weights needs {teachers} numbers, one for each teacher")
+        return self
 
 
 class Recipe(Section):
@@ -231,6 +247,8 @@ class Recipe(Section):
             raise ValueError("adapters need training.freeze_word_embeddings=true")
         if self.distillation and self.training.class_weights:
             raise ValueError("training.class_weights does not apply to distillation")
+        if not self.distillation and any(p.unlabelled for p in self.data.mixed_corpora.values()):
+            raise ValueError("an unlabelled corpus needs a distillation.teacher")
         return self
 
     @property

@@ -15,11 +15,16 @@ def name_matches(path: Path, pattern: str) -> bool:
     return PurePath(str(path).lower()).match(pattern.lower())
 
 
-def find_file(folder: Path, pattern: str) -> Path | None:
-    """The file with such a name at any depth, in any letter case. Copies of it do no harm."""
+def find_file(folder: Path, pattern: str, unlike: Path | None = None) -> Path | None:
+    """The file with such a name at any depth, in any letter case. Copies of it do no harm.
+
+    A copy of the file `unlike` is passed over.
+    """
     paths = sorted(
         path for path in folder.rglob("*") if name_matches(path, pattern) and path.is_file()
     )
+    if unlike and unlike.is_file():
+        paths = [path for path in paths if path.read_bytes() != unlike.read_bytes()]
     if len({path.read_bytes() for path in paths}) > 1:
         raise InputError(
             f"Several different files match {pattern}: {', '.join(map(str, paths))}. Keep one."

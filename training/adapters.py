@@ -31,16 +31,15 @@ def add_adapters(model: Any, recipe: Recipe, earlier: Mapping[str, Tensor]) -> N
     targets = [name for name, module in model.named_modules() if module in adapted]
     if not targets:
         raise InputError("training.frozen_layers leaves no layer for the adapters.")
-    if lower := sorted({k.removesuffix(DOWN) for k in earlier if k.endswith(DOWN)} - {*targets}):
-        raise InputError(
-            f"training.frozen_layers would freeze {lower[0]}, which the starting adapter changes. "
-            "Freeze fewer layers, or start from its merged checkpoint."
-        )
+    # What the earlier adapter did to a layer that is now frozen stays as it is.
+    lower = sorted({key.removesuffix(DOWN) for key in earlier if key.endswith(DOWN)} - {*targets})
     config = LoraConfig(
-        r=recipe.adapter.rank, lora_alpha=recipe.adapter.alpha, target_modules=targets
+        r=recipe.adapter.rank, lora_alpha=recipe.adapter.alpha, target_modules=targets + lower
     )
     inject_adapter_in_model(config, model)
     model.load_state_dict({key + _PEFT_ENDING: w for key, w in earlier.items()}, strict=False)
+    for name in lower:
+        model.get_submodule(name).requires_grad_(False)
     for name, weight in model.named_parameters():
         if not name.startswith(("roberta.embeddings", "roberta.encoder")):
             weight.requires_grad_(True)
@@ -50,8 +49,12 @@ def add_adapters(model: Any, recipe: Recipe, earlier: Mapping[str, Tensor]) -> N
 
 def round_frozen_maps(model: Any) -> None:
     """Cast them to bf16 once. Autocast would at every step, for a fifth of a CPU's time."""
-    for module in model.roberta.encoder.modules():
-        if isinstance(module, nn.Linear) and not module.weight.requires_grad:
+    for name, module in model.roberta.encoder.named_modules():
+        if (
+            isinstance(module, nn.Linear)
+            and not module.weight.requires_grad
+            and "lora_" not in name
+        ):
             module.to(torch.bfloat16)
 
 
@@ -62,7 +65,7 @@ def save_adapter(
     weights = {
         name.removesuffix(_PEFT_ENDING): weight.detach().to("cpu", torch.float16)
         for name, weight in model.named_parameters()
-        if weight.requires_grad
+        if weight.requires_grad or name.endswith(_PEFT_ENDING)
     }
     with replacing_path(folder / folders.WEIGHTS_FILE) as partial:
         partial.write_bytes(save(weights))

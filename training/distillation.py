@@ -5,13 +5,15 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import expit, softmax
 
 from onlstm_capsule.configuration.schema import Recipe
-from onlstm_capsule.corpora.examples import Example
+from onlstm_capsule.corpora.examples import LANGUAGE, Example, label_table, unlabelled
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
 from onlstm_capsule.inference.classifier import Classifier
@@ -19,6 +21,7 @@ from onlstm_capsule.runs.checkpoints import TEACHER_LOGITS
 from onlstm_capsule.runs.evidence import read_metrics
 from onlstm_capsule.runs.sources import model_folder
 from onlstm_capsule.tasks import Task
+from onlstm_capsule.training.ngrams import ngram_logits
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +38,17 @@ class Lessons:
 
 
 def load_teacher(name: str, recipe: Recipe, task: Task) -> Classifier:
+    """A multi-label teacher may know only some of the labels."""
     try:
         teacher = Classifier.load(name, neutral_label=recipe.data.neutral_label)
     except InputError as error:
         raise InputError(
             f"{error} Train the teacher first, and name it with --set distillation.teacher=MODEL."
         ) from error
-    if teacher.task != task:
+    knows_some = (
+        task.multi_label and teacher.task.multi_label and {*teacher.labels} <= {*task.labels}
+    )
+    if teacher.task != task and not knows_some:
         raise InputError(
             f"The teacher's labels are {', '.join(teacher.labels)}, "
             f"and the data's are {', '.join(task.labels)}."
@@ -73,35 +80,75 @@ def splice_examples(examples: Sequence[Example], count: int, seed: int) -> list[
     return [replace(a, text=" ".join(run_of_words(a) + run_of_words(b))) for a, b in pairs]
 
 
-def teacher_lessons(
-    teacher: Classifier, examples: Sequence[Example], logits: NDArray, temperature: float
-) -> Lessons:
-    softened = replace(teacher.scorer, calibration_temperature=temperature)
-    targets = np.array([softened.scores(row[None]) for row in logits])
-    return Lessons([example.text for example in examples], targets, temperature)
+class Distillation:
+    """What a recipe's teachers make of its training rows."""
+
+    def __init__(self, recipe: Recipe, task: Task) -> None:
+        assert recipe.distillation is not None
+        self.settings, self.seed, self.task = recipe.distillation, recipe.training.seed, task
+        if self.settings.ngram_weight and not task.multi_label:
+            raise InputError("distillation.ngram_weight applies only to multi-label data.")
+        self.teachers = [load_teacher(name, recipe, task) for name in recipe.teachers]
+        known = {label for teacher in self.teachers for label in teacher.labels}
+        if untaught := [label for label in task.labels if label not in known]:
+            raise InputError(f"No teacher has the label {untaught[0]}.")
+
+    def lessons(
+        self, training: Sequence[Example], tokenizer: Any, checkpoints: Path, bf16: bool, save: bool
+    ) -> Lessons:
+        """The teachers' logits are kept, so a resumed run learns the same and starts at once."""
+        settings = self.settings
+        # N-grams know one language, and a splice of two would be lost on them.
+        pool = [e for e in training if e.language == LANGUAGE or not settings.ngram_weight]
+        splices = splice_examples(pool, round(settings.splices_per_row * len(pool)), self.seed)
+        examples = [*training, *(unlabelled(splice, self.task) for splice in splices)]
+        if (path := checkpoints / TEACHER_LOGITS).is_file():
+            logits = np.load(path)
+        else:
+            logits = self._mean_logits(examples, tokenizer, bf16)
+            if save:
+                checkpoints.mkdir(parents=True, exist_ok=True)
+                with replacing_path(path) as partial, partial.open("wb") as stream:
+                    np.save(stream, logits)
+        softened = logits.astype(np.float64) / settings.temperature
+        scores = expit(softened) if self.task.multi_label else softmax(softened, axis=1)
+        labels = label_table(examples, self.task)
+        if not self.task.multi_label:
+            labels[np.isnan(labels).any(axis=1)] = np.nan
+        targets = scores + (settings.label_share or 0) * np.nan_to_num(labels - scores)
+        return Lessons([example.text for example in examples], targets, settings.temperature)
+
+    def _mean_logits(self, examples: Sequence[Example], tokenizer: Any, bf16: bool) -> NDArray:
+        """Of each text and label, the weighted mean over the teachers that know both."""
+        texts = [example.text for example in examples]
+        with torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16, bf16):
+            opinions = [teacher_logits(teacher, texts, self.task) for teacher in self.teachers]
+        weights = list(self.settings.teacher_weights or [1.0] * len(opinions))
+        if self.settings.ngram_weight:
+            opinions.append(self._ngram_logits(examples, tokenizer))
+            weights.append(self.settings.ngram_weight)
+        mean = np.ma.average(np.ma.masked_invalid(opinions), axis=0, weights=weights)
+        return np.asarray(mean, dtype=np.float32)
+
+    def _ngram_logits(self, examples: Sequence[Example], tokenizer: Any) -> NDArray:
+        logger.info("Fitting the n-gram teacher")
+        rows = [index for index, e in enumerate(examples) if e.language == LANGUAGE]
+        read = tokenizer.backend_tokenizer.normalizer.normalize_str
+        texts = [read(examples[index].text) for index in rows]
+        labels = label_table(examples, self.task)[rows]
+        # A copy's surroundings would thin out the words that earned its label.
+        first = {examples[row].group: place for place, row in reversed([*enumerate(rows)])}
+        learnt = sorted(first.values())
+        logits = np.full((len(examples), len(self.task.labels)), np.nan, dtype=np.float32)
+        logits[rows] = ngram_logits([texts[place] for place in learnt], labels[learnt], texts)
+        return logits
 
 
-def teacher_logits(
-    teachers: Sequence[Classifier],
-    examples: Sequence[Example],
-    checkpoints: Path,
-    bf16: bool,
-    save: bool,
-) -> NDArray[np.float32]:
-    """Their mean. It is kept, so that a resumed run learns the same and starts at once."""
-    if (path := checkpoints / TEACHER_LOGITS).is_file():
-        return np.load(path)
-    texts = [example.text for example in examples]
-    with torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16, bf16):
-        logits = np.mean([_logits(teacher, texts) for teacher in teachers], axis=0)
-    if save:
-        checkpoints.mkdir(parents=True, exist_ok=True)
-        with replacing_path(path) as partial, partial.open("wb") as stream:
-            np.save(stream, logits)
-    return logits
-
-
-def _logits(teacher: Classifier, texts: list[str]) -> NDArray[np.float32]:
+def teacher_logits(teacher: Classifier, texts: list[str], task: Task) -> NDArray[np.float32]:
+    """`(texts, labels)`, with NaN for a label that the teacher lacks."""
     logger.info("A teacher scores %s texts", f"{len(texts):,}")
     by_window = teacher.window_logits(texts, progress=True)
-    return np.array([teacher.scorer.join(windows) for windows in by_window], dtype=np.float32)
+    logits = np.full((len(texts), len(task.labels)), np.nan, dtype=np.float32)
+    columns = [task.labels.index(label) for label in teacher.labels]
+    logits[:, columns] = [teacher.scorer.join(windows) for windows in by_window]
+    return logits

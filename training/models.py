@@ -1,7 +1,7 @@
 """Building the model that a recipe describes."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,8 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
     }
     if recipe.distillation:
         fields["window_overlap"] = STUDENT_WINDOW_OVERLAP
+    if settings.window_overlap is not None:
+        fields["window_overlap"] = settings.window_overlap
     if settings.latin_only:
         fields["latin_only"] = True
     if settings.layers:
@@ -84,21 +86,24 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
 def build_model(recipe: Recipe, config: Any) -> Any:
     """The backbone's weights under a head, with the recipe's layers frozen.
 
-    A backbone that is a trained classifier lends its head too, and its last layer if it has
-    the same labels.
+    A backbone that is a trained classifier lends its head too, and its last layer for each label
+    that both have.
     """
     backbone = recipe.model.backbone
     source = _backbone_config(backbone)
     factors: dict[str, Any] = {}
-    if folder := adapter_folder(backbone):
-        start, factors = _adapter_to_start_from(recipe, folder)
+    if not trained_architecture(source):
+        model, _ = backbones.load_backbone(backbone, config)
+    else:
+        if folder := adapter_folder(backbone):
+            start, factors = _adapter_to_start_from(recipe, folder)
+        else:
+            own = backbones.model_class_of(source["model_type"]).config_class(**source)
+            start, _ = backbones.load_backbone(backbone, own)
         model = _with_weights_of(start, config)
+        _reset_what_does_not_carry_over(model, start)
         kept = dict(model.named_modules())
         factors = {key: factor for key, factor in factors.items() if key.rpartition(".")[0] in kept}
-    else:
-        model, _ = backbones.load_backbone(backbone, config)
-    if trained_architecture(source):
-        _reset_what_does_not_carry_over(model, source)
 
     if recipe.adapter:
         add_adapters(model, recipe, factors)
@@ -144,23 +149,23 @@ def _with_weights_of(start: Any, config: Any) -> Any:
 
 
 @torch.no_grad()
-def _reset_what_does_not_carry_over(model: Any, source: Mapping[str, Any]) -> None:
+def _reset_what_does_not_carry_over(model: Any, start: Any) -> None:
     """Weights of the right name and shape load even where they meant something else."""
     config = model.config
-    same_head = source["model_type"] == config.model_type
+    same_head = start.config.model_type == config.model_type
     if not same_head and getattr(model, "head", None) is not None:
         model.head = model.head_class(config)
-    old, new = (
-        [label_key(label) for _, label in sorted(labels.items(), key=lambda pair: int(pair[0]))]
-        for labels in (source.get("id2label", {}), config.id2label)
-    )
-    layer = backbones.last_layer(model)
-    if same_head and sorted(old) == sorted(new):
-        for weight in layer.parameters():
-            weight.copy_(weight[[old.index(label) for label in new]])
-    else:
-        torch.nn.init.normal_(layer.weight, std=config.initializer_range)
-        torch.nn.init.zeros_(layer.bias)
+    layer, earlier = backbones.last_layer(model), backbones.last_layer(start)
+    rows = {
+        label_key(label): (earlier.weight[index].clone(), earlier.bias[index].clone())
+        for index, label in start.config.id2label.items()
+        if same_head and earlier.in_features == layer.in_features
+    }
+    torch.nn.init.normal_(layer.weight, std=config.initializer_range)
+    torch.nn.init.zeros_(layer.bias)
+    for index, label in config.id2label.items():
+        if label_key(label) in rows:
+            layer.weight[index], layer.bias[index] = rows[label_key(label)]
 
 
 def _head_fields(settings: ModelSettings, architecture: str) -> dict[str, Any]:

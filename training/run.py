@@ -37,13 +37,7 @@ from onlstm_capsule.runs.trained_texts import write_digests
 from onlstm_capsule.scoring import plots
 from onlstm_capsule.training.adapters import round_frozen_maps, save_adapter
 from onlstm_capsule.training.class_weights import resolve_offsets, resolve_weights
-from onlstm_capsule.training.distillation import (
-    Lessons,
-    load_teacher,
-    splice_examples,
-    teacher_lessons,
-    teacher_logits,
-)
+from onlstm_capsule.training.distillation import Distillation
 from onlstm_capsule.training.hardware import describe_hardware
 from onlstm_capsule.training.models import base_of, build_config, build_model
 from onlstm_capsule.training.results import learning_curve, score_sets, summarise_folds
@@ -98,9 +92,10 @@ class _Run:
             raise InputError("training.fit_thresholds applies only to multi-label data.")
         self.offsets = resolve_offsets(recipe.training.logit_offsets, corpus.task)
         self.base = base_of(recipe.model.backbone) if recipe.adapter else None
-        self.teachers = [load_teacher(name, recipe, corpus.task) for name in recipe.teachers]
+        self.distillation = Distillation(recipe, corpus.task) if recipe.distillation else None
+        teachers = self.distillation.teachers if self.distillation else []
         # A model inherits the licences of the data that its teachers and its starting weights saw.
-        earlier = [*(teacher.config for teacher in self.teachers), self.config.to_dict()]
+        earlier = [*(teacher.config for teacher in teachers), self.config.to_dict()]
         self.credits = {
             k: v for c in earlier for k, v in stored_credits(c).items()
         } | corpus.credits
@@ -177,6 +172,11 @@ class _Run:
             self.arguments.device,
         )
         self.arguments.output_dir = str((folder / CHECKPOINTS).resolve())
+        lessons = None
+        if self.distillation:
+            lessons = self.distillation.lessons(
+                training, tokenizer, folder / CHECKPOINTS, self.arguments.bf16, self.is_main
+            )
         trainer = FoldTrainer(
             model,
             tokenizer,
@@ -185,7 +185,7 @@ class _Run:
             self.corpus.task,
             training,
             validation,
-            self._lessons(training, folder),
+            lessons,
         )
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         if self.is_main and trainer.state.best_global_step:
@@ -214,16 +214,6 @@ class _Run:
             model.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
         return classifier, results
-
-    def _lessons(self, training: list[Example], folder: Path) -> Lessons | None:
-        if (settings := self.recipe.distillation) is None:
-            return None
-        count = settings.splices_per_row * len(training)
-        examples = training + splice_examples(training, count, self.recipe.training.seed)
-        logits = teacher_logits(
-            self.teachers, examples, folder / CHECKPOINTS, self.arguments.bf16, self.is_main
-        )
-        return teacher_lessons(self.teachers[0], examples, logits, settings.temperature)
 
     def _prepare(self, folder: Path) -> None:
         """Touch the output only now that all inputs have loaded, so a bad one loses nothing."""

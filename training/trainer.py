@@ -102,7 +102,9 @@ class FoldTrainer(Trainer):
         self.settings, self.task = recipe.training, task
         self.lessons = lessons or Lessons([e.text for e in training], label_table(training, task))
         self.scorer = Scorer.from_config(model.config.to_dict())
-        self.is_packed = bool(recipe.adapter) or not self.settings.group_by_length
+        self.is_grouped = self.settings.group_by_length and not recipe.adapter
+        # A GPU is quicker with the padding than with a call for each text.
+        self.is_packed = not self.is_grouped and arguments.use_cpu
         self.class_weights = resolve_weights(self.settings.class_weights, task, training)
         encode = partial(
             windows.encode,
@@ -158,7 +160,7 @@ class FoldTrainer(Trainer):
         return EpochSampler(
             self.train_dataset["length"][:],
             self.get_total_train_batch_size(self.args),
-            not self.is_packed,
+            self.is_grouped,
             self.settings.seed,
             current_epoch=lambda: int(self.state.epoch or 0),
         )

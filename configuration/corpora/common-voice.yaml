@@ -7,6 +7,9 @@ file: common_voice.txt
 rows: 12593
 labels:
   toxicity: {always: 0}
+  insult: {always: 0}
+  profanity: {always: 0}
+  threat: {always: 0}
   hate: {always: 0}
   misogyny: {always: 0}
 splits:

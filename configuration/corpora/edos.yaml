@@ -9,6 +9,11 @@ rows: 20000
 id_column: rewire_id
 labels:
   misogyny: {column: label_sexist, positive: [sexist], negative: [not sexist]}
+  threat:
+    column: label_category
+    positive: ["1. threats, plans to harm and incitement"]
+    negative: [2. derogation, 3. animosity, 4. prejudiced discussions]
+    unknown: [none]
 splits:
   train: {where: {split: [train, test]}}
   validation: {where: {split: [dev]}}

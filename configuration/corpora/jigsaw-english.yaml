@@ -10,3 +10,6 @@ file: jigsaw*/train_sample.csv
 rows: 7289
 labels:
   toxicity: {column: toxic}
+  insult: {column: insult}
+  profanity: {column: obscene}
+  threat: {column: threat}

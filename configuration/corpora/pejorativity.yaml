@@ -1,5 +1,5 @@
 title: PejorativITy
-credit: Italian tweets labelled by Muti et al. (2024)
+credit: Italian tweets labelled for misogyny by Muti et al. (2024). The other labels are model-labelled
 licence: CC-BY
 source: https://github.com/arimuti/PejorativITy
 preparation: >-
@@ -8,7 +8,13 @@ preparation: >-
 file: pejorativity.csv
 rows: 599
 line_break: \n
+model_labels: model-labels/pejorativity.csv
 labels:
+  toxicity: {}
+  insult: {}
+  profanity: {}
+  threat: {}
+  hate: {}
   misogyny: {column: misogyny}
 splits:
   train: {except_every: 5}

@@ -9,6 +9,9 @@ file: wikinews.txt
 rows: 14398
 labels:
   toxicity: {always: 0}
+  insult: {always: 0}
+  profanity: {always: 0}
+  threat: {always: 0}
   hate: {always: 0}
   misogyny: {always: 0}
 splits:

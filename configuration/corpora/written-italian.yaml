@@ -4,7 +4,7 @@ licence: Apache-2.0
 source: this package
 preparation: It is bundled.
 scope: >-
-  Most of its hate and misogyny examples are English, and its Italian ones are few or model-written.
+  Many of its hate and misogyny examples are English, translated or model-written.
   It misses much hate that is implied, or that needs the news of the day to be understood.
 file: written-italian.tsv
 labels:

@@ -1,22 +1,25 @@
-# The recipe behind model_cards/ami: the ready model, taught the task under the capsule head.
+# The recipe behind model_cards/ami: moderation-large, taught the task under the capsule head.
 model:
   architecture: onlstm_capsule
-  backbone: moderation
-  head: {num_feature_layers: 4}
+  backbone: moderation-large
+  head: {num_feature_layers: 1}
 adapter:
   rank: 16
 data:
   corpus: ami
   folds: 10
-  templates: true
+  templates: auto
   mixture:
-    pejorativity:
-    edos: {rows: 400, balanced: true, max_characters: 120}
+    pejorativity: {optional: true}
+    edos: {rows: 600, balanced: true, max_characters: 150, optional: true}
     written-italian: {rows: 600}
+    written-threads: {rows: 800, balanced: true}
 training:
-  epochs: 2
-  learning_rate: 4.0e-4
+  epochs: 3
+  batch_size: 32
+  learning_rate: 3.0e-4
+  head_learning_rate: 6.0e-4
   warmup_share: 0.06
-  frozen_layers: 4
-  # Without it, nearly every misogynous tweet is called aggressive. Chosen on the harder sets.
+  checkpoint_steps: 500
+  # Without it, nearly every misogynous tweet is called aggressive.
   logit_offsets: {misogynous: 1}

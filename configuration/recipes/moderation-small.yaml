@@ -1,4 +1,4 @@
-# The ready model, distilled into a sixth of the work. Every corpus here allows commercial use.
+# The fastest ready model. All that it learns allows commercial use.
 model:
   architecture: onlstm_capsule
   backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42
@@ -11,29 +11,44 @@ adapter:
   rank: 32
   alpha: 64
 data:
-  labels: [toxicity, hate, misogyny]
-  # A weight makes a corpus likelier in the splices too, where the teacher meets new Italian.
+  labels: [toxicity, insult, profanity, threat, hate, misogyny]
+  # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
+  validation: [sentipolc, facebook-comments]
   mixture:
-    dynabench: {rows: 5000, max_characters: 150, validation_rows: 400}
-    measuring-hate-speech: {rows: 1800, max_characters: 140}
-    hatemoji: {rows: 250}
-    edos: {rows: 1200, balanced: true, max_characters: 150, validation_rows: 200}
-    pejorativity: {weight: 2, copies: {disguised: 0.2}}
-    jigsaw-italian: {max_characters: 300, validation_rows: 300, copies: {disguised: 0.1}}
-    jigsaw-spanish: {rows: 300, balanced: true, max_characters: 200}
-    jigsaw-english: {rows: 200, balanced: true, max_characters: 200}
-    toxic-spans: {rows: 200, balanced: true, max_characters: 140}
-    written-italian: {weight: 2, copies: {disguised: 0.8}}
-    written-posts: {weight: 3, copies: {swapped: 0.7, disguised: 0.3}}
-    wikinews: {rows: 1200, max_characters: 160, validation_rows: 100}
-    common-voice: {rows: 1200, validation_rows: 200, copies: {disguised: 0.15}}
+    dynabench: {rows: 13000, max_characters: 150}
+    measuring-hate-speech: {rows: 3000, max_characters: 200}
+    hatemoji: {rows: 800}
+    edos: {rows: 4000, balanced: true, max_characters: 200}
+    jigsaw-english: {rows: 1000, balanced: true, max_characters: 400}
+    jigsaw-spanish: {rows: 600, balanced: true, max_characters: 400}
+    toxic-spans: {rows: 1200, balanced: true, max_characters: 300}
+    jigsaw-italian: {weight: 2, max_characters: 1000}
+    jigsaw-translated:
+    twittiro: {weight: 3, copies: {named: 0.1, emoji: 0.1}}
+    pejorativity: {weight: 3, copies: {named: 0.2, disguised: 0.2, joined: 0.1, replied: 0.05}}
+    written-threads:
+      weight: 2
+      copies: {named: 0.3, disguised: 0.2, emoji: 0.1, hashtag: 0.1, joined: 0.25, replied: 0.15}
+    written-comments:
+      weight: 3
+      copies: {named: 0.5, disguised: 0.3, emoji: 0.2, hashtag: 0.4, joined: 0.5, replied: 0.25}
+    written-italian: {copies: {named: 0.2, disguised: 0.3, joined: 0.2}}
+    written-posts: {copies: {swapped: 0.5}}
+    wikinews: {copies: {joined: 0.05}}
+    common-voice: {copies: {named: 0.03, disguised: 0.06, hashtag: 0.06, joined: 0.03}}
+    partisanlens: {weight: 2, unlabelled: true}
 training:
   epochs: 2
-  batch_size: 32
-  learning_rate: 6.0e-4
+  batch_size: 128
+  learning_rate: 1.0e-3
   warmup_share: 0.04
-  frozen_layers: 1
   fit_thresholds: true
+  checkpoint_steps: 1000
 distillation:
-  teacher: moderation
-  splices_per_row: 1
+  # The second is `moderation` as release 0.2.0 had it: see docs/moderation-model.md.
+  teacher: [moderation-large, outputs/moderation-0.2.0]
+  teacher_weights: [3, 1]
+  ngram_weight: 1
+  label_share: 0.4
+  splices_per_row: 0.6
+  temperature: 1

@@ -11,7 +11,10 @@ from onlstm_capsule.configuration.schema import CopyKind
 from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.examples import HANDLES_AND_LINKS, Example
 from onlstm_capsule.corpora.frames import negated, quoted
+from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError
+
+Rule = Callable[[Example, random.Random], Example]
 
 _FEWEST_WORDS = 3
 # The first list takes "gli" and the second "i", so a swap within one keeps the grammar.
@@ -46,7 +49,7 @@ def swapped(text: str, generator: random.Random) -> str:
     return _GROUP_WORD.sub(swap, text)
 
 
-_RULES: dict[CopyKind, Callable[[Example, random.Random], Example]] = {
+_RULES: dict[CopyKind, Rule] = {
     "plain": lambda example, generator: replace(example, text=plain(example.text, generator)),
     "swapped": lambda example, generator: replace(example, text=swapped(example.text, generator)),
     "disguised": lambda example, generator: replace(
@@ -58,15 +61,17 @@ _RULES: dict[CopyKind, Callable[[Example, random.Random], Example]] = {
 
 
 def with_copies(
-    training: Sequence[Example], shares: Mapping[Any, float] | None, seed: int
+    training: Sequence[Example],
+    shares: Mapping[Any, float] | None,
+    seed: int,
+    surroundings: Surroundings | None = None,
 ) -> list[Example]:
     """`training` and its copies. Call it after the split, so that no validation text is copied."""
     examples = list(training)
     for kind, share in sorted((shares or {}).items()):
         generator = random.Random(seed)
-        changed = [
-            copy for example in training if (copy := _RULES[kind](example, generator)) != example
-        ]
+        rule: Rule = _RULES.get(kind) or getattr(surroundings, kind)
+        changed = [copy for row in training if (copy := rule(row, generator)) != row]
         if not changed:
             raise InputError(f"data.copies: no training text has a {kind} copy that differs.")
         examples += generator.sample(changed, math.ceil(share * len(changed)))

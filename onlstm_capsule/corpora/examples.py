@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from onlstm_capsule.configuration.corpus_spec import Credit
 from onlstm_capsule.tasks import Gold, Task
 
 HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
+# What the models are for. Corpora in other languages lend them labels.
+LANGUAGE = "it"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Example:
     text: str
     label: Gold
     group: str
+    language: str = LANGUAGE
 
     @property
     def label_indices(self) -> list[int]:
@@ -49,6 +52,10 @@ class Corpus:
     @property
     def added_to_folds(self) -> list[Example]:
         return [example for rows in self.mixture.values() for example in rows]
+
+
+def unlabelled(example: Example, task: Task) -> Example:
+    return replace(example, label=(None,) * len(task.labels))
 
 
 def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:

@@ -9,9 +9,11 @@ from pathlib import Path
 from onlstm_capsule.configuration.corpus_spec import TRAIN, VALIDATION, CorpusSpec, load_spec
 from onlstm_capsule.configuration.schema import DataSettings, MixedCorpus
 from onlstm_capsule.corpora.copies import with_copies
-from onlstm_capsule.corpora.examples import Corpus, Example, label_table
+from onlstm_capsule.corpora.examples import LANGUAGE, Corpus, Example, label_table, unlabelled
+from onlstm_capsule.corpora.held_out import HELD_OUT
 from onlstm_capsule.corpora.meanings import Meanings
 from onlstm_capsule.corpora.reading import MissingFile, read_split
+from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tasks import Task
 
@@ -21,11 +23,18 @@ logger = logging.getLogger(__name__)
 def with_mixture(
     corpus: Corpus, settings: DataSettings, meanings: Meanings, folder: Path | None
 ) -> Corpus:
-    """Without a corpus of its own, a run validates on the mixed corpora's validation splits."""
+    """A run with no corpus and no `data.validation` validates on the mixed corpora's own splits."""
     read: dict[str, tuple[MixedCorpus, list[Example]]] = {}
     credits, validation = dict(corpus.credits), list(corpus.validation)
     seed = settings.split_seed
-    taken = {example.group for example in (*corpus.training, *validation)}
+    tests, taken = dict(corpus.tests), {row.group for row in (*corpus.training, *validation)}
+    for spec in map(load_spec, settings.validation or ()):
+        rows = _read(spec, VALIDATION, MixedCorpus(), meanings, folder)
+        taken |= {example.group for example in rows}
+        if settings.corpus is None:
+            validation += _named(spec, rows)
+        else:
+            tests[HELD_OUT + spec.name] = rows
     for name, part in settings.mixed_corpora.items():
         spec = load_spec(name)
         if spec.name in credits:
@@ -41,20 +50,32 @@ def with_mixture(
         if settings.corpus is None and VALIDATION in spec.splits:
             rows = _read(spec, VALIDATION, part, meanings, folder)
             taken |= {example.group for example in rows}
-            rows = _draw(rows, part.validation_rows, part.balanced, corpus.task, seed)
-            validation += [replace(row, id=f"{spec.name}-{row.id}") for row in rows]
+            if not settings.validation:
+                rows = _draw(rows, part.validation_rows, part.balanced, corpus.task, seed)
+                validation += _named(spec, rows)
     if settings.corpus is None and not validation:
         raise InputError("Without data.corpus, a mixed corpus must have a validation split.")
 
-    mixture = {}
+    drawn = {}
     for name, (part, rows) in read.items():
         # A repeat would give away the label of a row that validates.
         new = [example for example in rows if example.group not in taken]
         if repeats := len(rows) - len(new):
             logger.info("%s rows of %s repeat a validation text, and are left out", repeats, name)
-        drawn = _draw(new, part.rows, part.balanced, corpus.task, seed)
-        mixture[name] = with_copies(_weigh(drawn, part.weight, seed), part.copies, seed)
-    return replace(corpus, validation=validation, mixture=mixture, credits=credits)
+        drawn[name] = _draw(new, part.rows, part.balanced, corpus.task, seed)
+        if part.unlabelled:
+            drawn[name] = [unlabelled(row, corpus.task) for row in drawn[name]]
+    copied = [row for name, (part, _) in read.items() if part.copies for row in drawn[name]]
+    surroundings = Surroundings([row for row in copied if row.language == LANGUAGE], corpus.task)
+    mixture = {
+        name: with_copies(_weigh(drawn[name], part.weight, seed), part.copies, seed, surroundings)
+        for name, (part, _) in read.items()
+    }
+    return replace(corpus, validation=validation, tests=tests, mixture=mixture, credits=credits)
+
+
+def _named(spec: CorpusSpec, rows: Sequence[Example]) -> list[Example]:
+    return [replace(row, id=f"{spec.name}-{row.id}") for row in rows]
 
 
 def _read(

@@ -43,7 +43,9 @@ def locate(spec: CorpusSpec, pattern: str, folder: Path | None) -> Path:
     """Beside the spec, or else at any depth below `folder`."""
     if (beside := spec.folder / pattern).is_file():
         return beside
-    if folder is None or (path := find_file(folder, pattern)) is None:
+    # The table of a corpus's model labels may have the corpus's own name.
+    labels = spec.folder / spec.model_labels if spec.model_labels else None
+    if folder is None or (path := find_file(folder, pattern, unlike=labels)) is None:
         raise MissingFile(spec, pattern, folder)
     return path
 
@@ -58,9 +60,7 @@ def read_split(
     """`renamed` gives the spec's labels to use, each with its name in the model."""
     renamed = renamed or {label: label for label in spec.labels}
     rules = {
-        label_key(new): spec.labels[old]
-        for old, new in renamed.items()
-        if label_key(new) in meanings.names
+        label_key(new): old for old, new in renamed.items() if label_key(new) in meanings.names
     }
     if not rules:
         raise InputError(
@@ -68,8 +68,16 @@ def read_split(
             f"{', '.join(meanings.names)}. Pair them with data.mixture.{spec.name}.labels."
         )
 
+    model_labelled = _model_labels(spec, folder)
+
+    def flag(row: Row, label: str) -> int | None:
+        own = _flag(spec.labels[label], row, spec)
+        if own == 1 and not _matches(row, spec.labels[label].only_if, spec):
+            return None
+        return model_labelled.get(str(row.id), {}).get(label) if own is None else own
+
     def to_example(row: Row) -> Example | None:
-        flags = {label: _flag(rule, row, spec) for label, rule in rules.items()}
+        flags = {new: flag(row, old) for new, old in rules.items()}
         if not (facts := {label: flag for label, flag in flags.items() if flag is not None}):
             return None
         if (gold := meanings.gold(facts)) is None:
@@ -77,7 +85,8 @@ def read_split(
             raise InputError(f"{row.place}: no class has {found}.")
         text = row.text.replace(spec.line_break, "\n") if spec.line_break else row.text
         group = spec.group_column and as_text(_cell(row, spec.group_column, spec))
-        return Example(f"{spec.id_prefix}{row.id}", text, gold, group or repeat_group(text))
+        row_id = f"{spec.id_prefix}{row.id}"
+        return Example(row_id, text, gold, group or repeat_group(text), spec.language)
 
     rows = _rows(spec, spec.splits[name], folder)
     examples = [example for example in read_labelled(rows, to_example) if example]
@@ -99,9 +108,7 @@ def _rows(spec: CorpusSpec, split: Split, folder: Path | None) -> list[Row]:
             path.name,
             f"{released:,}",
         )
-    for column, values in split.where.items():
-        wanted = set(map(label_key, values))
-        rows = [row for row in rows if label_key(_cell(row, column, spec)) in wanted]
+    rows = [row for row in rows if _matches(row, split.where, spec)]
     return [
         row
         for number, row in enumerate(rows, start=1)
@@ -109,6 +116,24 @@ def _rows(spec: CorpusSpec, split: Split, folder: Path | None) -> list[Row]:
         and not (split.except_every and number % split.except_every == 0)
         and not (terms and terms.is_held_out(row.text))
     ]
+
+
+def _model_labels(spec: CorpusSpec, folder: Path | None) -> dict[str, dict[str, int | None]]:
+    """By the row's id, and then by the label."""
+    if spec.model_labels is None:
+        return {}
+    rows = read_rows(locate(spec, spec.model_labels, folder), ReadOptions("id", "id"))
+    return {
+        row.text: {label: read_flag(row, label, _cell(row, label, spec)) for label in spec.labels}
+        for row in rows
+    }
+
+
+def _matches(row: Row, cells: Mapping[str, list[str]], spec: CorpusSpec) -> bool:
+    return all(
+        label_key(_cell(row, column, spec)) in map(label_key, values)
+        for column, values in cells.items()
+    )
 
 
 def _cell(row: Row, column: str, spec: CorpusSpec) -> Any:

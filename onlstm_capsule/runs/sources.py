@@ -3,7 +3,7 @@
 from importlib import resources
 from pathlib import Path
 
-READY_MODELS = ("moderation", "moderation-small")
+READY_MODELS = ("moderation-large", "moderation", "moderation-small")
 
 
 def is_ready_model(name: str | Path) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import normalizers
 
-from onlstm_capsule.training.character_map import character_map
+from onlstm_capsule.training.text_rules.character_map import character_map
 from onlstm_capsule.training.text_rules import text_rules
 from tests.support import INPUTS
 

@@ -1,0 +1,97 @@
+"""HTML, BBCode, Markdown and hashtags, reduced to the words that they hold."""
+
+import string
+from collections.abc import Iterator
+from html.entities import html5
+
+from onlstm_capsule.training.text_rules.letters import ACCENT
+from onlstm_capsule.training.text_rules.words import ABUSIVE, COMMON
+
+_ENTITY_SIGNS = "'\"<>/!?.,:-()*@’‘“”«»…–—€°àèéìòùÀÈÉÌÒÙ"  # noqa: RUF001
+_ENTITY_ACCENTS = {"grave": 0x300, "acute": 0x301, "circ": 0x302, "tilde": 0x303, "uml": 0x308}
+
+_INLINE_TAGS = "a|abbr|b|big|code|del|em|font|i|ins|mark|s|small|span|strike|strong|sub|sup|u|wbr"
+_BLOCK_TAGS = "aside|blockquote|body|br|center|div|h[1-6]|hr|html|img|li|ol|p|pre|table|td|th|tr|ul"
+_SETTINGS = (
+    r"class|id|href|src|srcset|rel|target|style|lang|dir|translate|width|height|color|size|face"
+    r"|align|border|loading|role|cite|draggable|data-[\w-]{1,30}"
+)
+_VALUE = r"""\s*=\s*(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
+# Each attribute needs its value, so that "<a casa tua>" stays.
+_TAG_END = rf"(?>(?:\s++[\w:-]++{_VALUE}){{0,20}})\s*+/?>"
+_WORDS = rf"(?:{ABUSIVE}|(?<![\w-]){COMMON} \p{{L}})"
+
+_INLINE_CODES = "b|i|u|s|strike|sub|sup|size|color|colour|font|url|email|spoiler|highlight"
+_BLOCK_CODES = r"center|left|right|code|img|list|\*|hr|youtube|video"
+_CODE_END = rf"(?:=(?![^\[\]]{{0,300}}?{_WORDS})[^\[\]]{{0,300}})?\]"
+
+# A private-use character marks where a pair of Markdown's signs closes.
+_CLOSED = chr(0xF0100)
+
+
+def entities() -> Iterator[tuple[str, str]]:
+    # First, since text is often escaped twice.
+    yield r"&(?:(?:amp|AMP|#0*38|#[xX]0*26);)+", "&"
+    yield _entity(" \t\n\r\xa0\u2002\u2003\u2009"), " "
+    for sign in _ENTITY_SIGNS:
+        yield _entity(sign), sign
+    for letter in string.ascii_lowercase:
+        yield _entity(letter + letter.upper()), letter
+    # The name of an accented letter is that letter, then its accent's name.
+    for name, mark in _ENTITY_ACCENTS.items():
+        yield rf"(?<=&[a-zA-Z]){name};", chr(mark)
+    yield rf"&(?=[a-zA-Z]{ACCENT})|&(?:shy|zwn?j|lrm|rlm|ZeroWidthSpace|#\d+|#[xX]\h+);", ""
+
+
+def _entity(characters: str) -> str:
+    names = [
+        name[:-1] for name, value in html5.items() if name[-1] == ";" and value in {*characters}
+    ]
+    numbers = [f"#0*{ord(c)}|#[xX]0*(?i:{ord(c):x})" for c in characters]
+    return f"&(?:{'|'.join([*names, *numbers])});"
+
+
+def quotations() -> Iterator[tuple[str, str]]:
+    """Every way of quoting another comment reads as «this», so a model can tell whose it is."""
+    line = r"^ {0,3}>(?>[> ]{0,9})(?![.<_:])"
+    yield rf"(?:{line}|\G(?!\A))[^\n]*+\K\n {{0,3}}>[> ]{{0,9}}", " "
+    yield rf"{line}[^\n]++\K(?:\n|\z)", " »\n"
+    opening = rf"<(?i:blockquote)(?![^>]{{0,300}}?{_WORDS}){_TAG_END}|\[(?i:quote){_CODE_END}"
+    yield rf"{line}(?=[^\n])|{opening}", " « "
+    yield r"</(?i:blockquote)>|\[/(?i:quote)\]", " » "
+
+
+def html() -> Iterator[tuple[str, str]]:
+    """The words in a title, or in any attribute that is no setting, stay."""
+    tag = rf"<(?i:{_INLINE_TAGS}|{_BLOCK_TAGS})(?={_TAG_END})"
+    no_words = rf"""(?!\s*=\s*["']?[^"'<>]{{0,300}}?{_WORDS})"""
+    others = rf"(?:\s+[\w:-]+{_VALUE})*?"
+    yield rf"(?:{tag}|\G(?!\A)){others}\K\s+(?i:{_SETTINGS}){no_words}{_VALUE}", ""
+    yield rf"</?(?i:{_INLINE_TAGS})\s*/?>", ""
+    yield rf"</?(?i:{_BLOCK_TAGS})\s*/?>|<!--|-->", " "
+    name = rf"\s+(?![\w:-]{{0,30}}?{ABUSIVE})[\w:-]{{1,30}}\s*=\s*[\"']?"
+    yield rf"""(?:{tag}(?:{name})?|\G(?!\A)(?<!>)[^<]*?\K["']?(?:{name}|\s?/?>))""", " "
+
+
+def bbcode() -> Iterator[tuple[str, str]]:
+    yield rf"\[/?(?i:{_INLINE_CODES}){_CODE_END}", ""
+    yield rf"\[/?(?i:{_BLOCK_CODES}){_CODE_END}", " "
+
+
+def markdown() -> Iterator[tuple[str, str]]:
+    """Stars go only in pairs, since "ca**o" and "tutt*" are no emphasis. Links are gone by now."""
+    around_words = r"(?<![\w*])(\*{1,3}|_{1,2}|`{1,3})(?=\S)(?>[^*_`\n]{1,300})(?<=\S)\K\1(?![\w*])"
+    inside_a_word = r"(?<!\*)(\*{1,3}|__|`)\p{L}{2,30}\K\2(?![*_])"
+    yield f"{around_words}|{inside_a_word}", _CLOSED
+    yield rf"[*_`]{{1,3}}(?=[^*_`\n{_CLOSED}]{{1,300}}{_CLOSED})|{_CLOSED}", ""
+    touching = r"(?:~~|\|\|){1,6}"
+    yield rf"(?<=[^\s~|]){touching}|{touching}(?=[^\s~|])", ""
+    yield r"!?\[(?=[^\[\]]{0,300}\]\(\))|\]\(\)|^#{1,6} ", ""
+
+
+def hashtags() -> Iterator[tuple[str, str]]:
+    """Capitals and underscores part a hashtag's words."""
+    start = r"(?<!&)#(?=\p{L})"
+    yield rf"(?:{start}|\G(?!\A))[\p{{L}}\d]{{1,60}}\K_++", " "
+    yield rf"(?:{start}|\G(?!\A))[\p{{Lu}}\d]{{0,30}}\p{{Ll}}{{1,30}}\K(?=\p{{Lu}})", " "
+    yield start, " "
