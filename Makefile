@@ -4,8 +4,10 @@ TORCH := torch==2.13.0
 TORCH_INDEX ?=
 INSTALL_TORCH := -m pip install --quiet $(TORCH) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
 BIN := .venv/bin
+# Each worker takes whole files, so that a file's fixtures are made once.
+PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
-.PHONY: install quickstart test lint
+.PHONY: install quickstart test test-slow test-all lint
 
 install: .venv/installed
 
@@ -26,7 +28,13 @@ quickstart: install
 	$(BIN)/python examples/quickstart.py
 
 test: install
-	$(BIN)/pytest
+	$(PYTEST) -m "not slow"
+
+test-slow: install
+	$(PYTEST) -m slow
+
+test-all: install
+	$(PYTEST)
 
 # mypy reads the built wheel, where the three top-level folders are sub-packages.
 lint: install

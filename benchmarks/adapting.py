@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
 from onlstm_capsule.adapting import choosing
-from onlstm_capsule.adapting.decisions import Decisions
 from onlstm_capsule.adapting.features import Features, extract
 from onlstm_capsule.adapting.policy import Policy, fit_policy, out_of_fold_scores
 from onlstm_capsule.configuration.corpus_spec import load_spec
 from onlstm_capsule.corpora.examples import label_table
-from onlstm_capsule.corpora.meanings import Meanings
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.labels.decisions import Decisions
+from onlstm_capsule.labels.meanings import Meanings
 from onlstm_capsule.tables.rows import Row
 
 LABEL, SEEDS, HELD_OUT = "hate", 10, 500

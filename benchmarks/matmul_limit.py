@@ -12,9 +12,9 @@ from onnx import TensorProto, helper, load, numpy_helper
 
 from onlstm_capsule.exporting.graph import as_model, tensor
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
-from onlstm_capsule.inference.ready import cached_export
-from onlstm_capsule.runs.export_folder import GRAPH_FILE
-from onlstm_capsule.runs.sources import is_ready_model
+from onlstm_capsule.models.cache import cached_export
+from onlstm_capsule.models.export import GRAPH_FILE
+from onlstm_capsule.models.resolving import is_ready_model
 from onlstm_capsule.tables.reader import read_rows
 
 SIDE = 768

@@ -19,16 +19,16 @@ from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from onlstm_capsule import Classifier
-from onlstm_capsule.auditing.figures import score_slice
 from onlstm_capsule.configuration.corpus_spec import load_spec
 from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.examples import Example, label_table
-from onlstm_capsule.corpora.meanings import Meanings
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.corpora.surroundings import read_bundled
+from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.tasks import task_for
+from onlstm_capsule.scoring.audit_figures import score_slice
 from onlstm_capsule.scoring.official import percentile_interval
 from onlstm_capsule.scoring.reliability import calibration_error
-from onlstm_capsule.tasks import task_for
 
 HERE = Path(__file__).parent
 BOOTSTRAP_SAMPLES = 500
@@ -69,12 +69,15 @@ class Benchmark:
         gold = label_table(rows, POLICY)[:, POLICY.labels.index(label)] == 1
         return figures(gold, *self.judge([row.text for row in rows], answering))
 
-    def real_comments(self) -> Figures:
+    def comments(self) -> tuple[list[str], NDArray]:
         """Abuse is any label but profanity, and a row with that alone is left out."""
         rows = self.rows("sentipolc") + self.rows("facebook-comments")
         rows = [row for row in rows if row.label_indices != [len(ABUSE)]]
-        gold = np.array([bool(row.label_indices) for row in rows])
-        scores, given = self.judge([row.text for row in rows], ABUSE)
+        return [row.text for row in rows], np.array([bool(row.label_indices) for row in rows])
+
+    def real_comments(self) -> Figures:
+        texts, gold = self.comments()
+        scores, given = self.judge(texts, ABUSE)
         return figures(gold, scores, given) | {
             "average_precision": average_precision_score(gold, scores),
             "precision": gold[given].mean(),

@@ -100,7 +100,7 @@ def main() -> None:
 
     asked = list({answer.text for answer in answers})
     classifier = Classifier.load(arguments.model)
-    flag_scores = classifier.target().flag_scores(classifier.probabilities(asked))
+    flag_scores = classifier.target.flag_scores(classifier.probabilities(asked))
     expected = dict(zip(asked, flag_scores, strict=True))
     gaps = [abs(own.score - expected[own.text]) for own in answers if own.score is not None]
     lost, wrong = len(answers) - len(gaps), sum(gap > TOLERANCE for gap in gaps)

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from onlstm_capsule.auditing.audit import Audit
-from onlstm_capsule.auditing.sections import Section, sections
+from onlstm_capsule.scoring.audit import Audit
+from onlstm_capsule.scoring.audit_sections import Section, sections
 
 
 def audit_sections(recorded: Mapping[str, Any]) -> list[Section]:

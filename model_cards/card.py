@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from huggingface_hub import EvalResult, ModelCard, ModelCardData, try_to_load_from_cache
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from onlstm_capsule.configuration.corpus_spec import Credit, load_spec, spec_names
 from onlstm_capsule.configuration.schema import CUSTOM, FACEBOOK, TEMPLATES
 from onlstm_capsule.corpora.credits import model_licence, stored_credits
 from onlstm_capsule.corpora.held_out import HELD_OUT
+from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.audits import as_markdown_text, audit_sections
-from onlstm_capsule.runs.sources import is_ready_model, split_revision
+from onlstm_capsule.models.resolving import resolve
 
 UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
 # They say how a user's own table is laid out, which is no reader's business.
@@ -148,7 +149,7 @@ def _without_private_details(recipe: Mapping[str, Any]) -> dict[str, Any]:
     def model_name(name: str | list[str]) -> object:
         if isinstance(name, list):
             return list(map(model_name, name))
-        return name if _is_hub_id(name) else "a local checkpoint"
+        return name if _is_public(name) else "a local checkpoint"
 
     cleaned = dict(recipe)
     for section, key in (("model", "backbone"), ("distillation", "teacher")):
@@ -165,13 +166,11 @@ def _without_private_details(recipe: Mapping[str, Any]) -> dict[str, Any]:
     return cleaned
 
 
-def _is_hub_id(name: str) -> bool:
-    """A relative folder that has since moved looks the same, so the id must have been fetched."""
-    repo_id, revision = split_revision(name)
-    if Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", repo_id):
-        return is_ready_model(name)
-    cached = try_to_load_from_cache(repo_id, "config.json", revision=revision)
-    return is_ready_model(name) or isinstance(cached, str)
+def _is_public(name: str) -> bool:
+    try:
+        return resolve(name).is_public
+    except InputError:
+        return False
 
 
 def _results(metrics: Mapping[str, Any], corpus: Credit) -> list[EvalResult] | None:

@@ -115,9 +115,7 @@ class Scorer:
             return logits
         return _activate(logits / self.calibration_temperature, activation)
 
-    def decide(
-        self, scores: NDArray, harmful: Sequence[int] | None = None, threshold: float | None = None
-    ) -> list[int]:
+    def decide(self, scores: NDArray, harmful: Sequence[int] | None = None) -> list[int]:
         """The labels that a text gets, likeliest first: one, unless the model is multi-label.
 
         A text is harmful if its `harmful` labels, by default all but the neutral one, together
@@ -125,15 +123,11 @@ class Scorer:
         """
         ranked = np.argsort(-scores, kind="stable").tolist()
         if self.activation != "softmax":
-            bars = np.array(self.thresholds or [DEFAULT_THRESHOLD] * len(scores))
-            if threshold is not None:
-                bars[list(ranked if harmful is None else harmful)] = threshold
+            bars = self.thresholds or [DEFAULT_THRESHOLD] * len(scores)
             return [index for index in ranked if scores[index] >= bars[index]]
         if self.neutral_label_id is None:
             return ranked[:1]
-        if harmful is None or threshold is None:
+        if harmful is None:
             harmful = [index for index in range(len(scores)) if index != self.neutral_label_id]
-        if threshold is None:
-            threshold = max(self.thresholds, default=DEFAULT_THRESHOLD)
-        flagged = scores[list(harmful)].sum() >= threshold
+        flagged = scores[list(harmful)].sum() >= max(self.thresholds, default=DEFAULT_THRESHOLD)
         return [index for index in ranked if (index in harmful) == flagged][:1]

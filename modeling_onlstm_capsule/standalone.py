@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,10 @@ CODE_FILES = (
     "scores.py",
     "standalone.py",
 )
+# What an adapter's folder needs besides: the code that merges it, and the pointers to that.
+ADAPTER_CODE_FILES = ("adapters.py", "encoders.py", "tokenization.py")
+ADAPTER_POINTERS = ("config.json", "tokenizer_config.json")
+ADAPTER_TYPE = "onlstm-capsule-adapter"
 # The only class that keeps a custom normaliser on transformers 4 and 5 alike.
 TOKENIZER_CLASS = "PreTrainedTokenizerFast"
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
@@ -51,9 +55,28 @@ def remote_code_fields(model_class: Any) -> dict[str, Any]:
     return fields
 
 
-def copy_code(folder: Path) -> None:
-    for name in CODE_FILES:
+def copy_code(folder: Path, names: Iterable[str] = CODE_FILES) -> None:
+    for name in names:
         shutil.copyfile(Path(__file__).with_name(name), folder / name)
+
+
+def adapter_pointers(id2label: Mapping[Any, str]) -> dict[str, dict[str, Any]]:
+    """By file, what sends the Auto classes and `pipeline()` to the code that merges an adapter."""
+    model, pipeline = "adapters.AdapterModel", "adapters.WindowedTextClassificationPipeline"
+    config = {
+        "model_type": ADAPTER_TYPE,
+        "id2label": dict(id2label),
+        "auto_map": {
+            "AutoConfig": "adapters.AdapterConfig",
+            "AutoModel": model,
+            "AutoModelForSequenceClassification": model,
+        },
+        "custom_pipelines": {
+            "text-classification": {"impl": pipeline, "pt": ["AutoModelForSequenceClassification"]}
+        },
+    }
+    tokenizer = {"auto_map": {"AutoTokenizer": [None, "adapters.AdapterTokenizer"]}}
+    return dict(zip(ADAPTER_POINTERS, (config, tokenizer), strict=True))
 
 
 def portable_tokenizer_config(config: Mapping[str, Any]) -> dict[str, Any]:

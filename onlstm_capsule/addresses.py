@@ -1,5 +1,7 @@
 """Links and handles, as patterns that Python and the tokenizer read alike."""
 
+import re
+
 _DOMAINS = "com|org|net|it|eu|info|me|ly|be|co|gl|io|tv"
 LINK_START = rf"(?i:https?://|\bwww\.|(?<![\w.@-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}(?:{_DOMAINS})/)"
 # A link ends where a comment's words could begin. Commas in one come before numbers, as on a map.
@@ -9,3 +11,9 @@ LINK_PATTERN = rf"{LINK_START}{LINK_PIECE}+"
 HANDLE_PATTERN = r"(?<!\w)(?:@\w+@[\w-]+(?:\.[a-z]+)+|(?:@\w+)+)"
 # What corpora put in place of both.
 PLACEHOLDER_PATTERN = r"\[(?:URL|USER)\]|@?<(?:url|user)>|\bURL\b|(?<!\w)@user\b"
+HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
+
+
+def repeat_group(text: str) -> str:
+    """What is left of a text without its handles, links, punctuation and letter case."""
+    return " ".join(re.findall(r"\w+", HANDLES_AND_LINKS.sub(" ", text).casefold())) or text

@@ -1,5 +1,7 @@
-"""The error that bad input raises."""
+"""The errors that bad input raises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -7,12 +9,28 @@ class InputError(ValueError):
     """A fault that the user can mend. The CLI prints its message and exits with status 2."""
 
 
+class NotFetched(InputError):
+    """A model could not be had from the Hub."""
+
+
 def first_line(error: BaseException) -> str:
     """The gist of a library's long message."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
-def cannot_load(model: str | Path, error: Exception) -> InputError:
-    """A mistyped folder is taken for a Hub id, so the library's own message would mislead."""
-    place = "" if Path(model).is_dir() else ", which is not a folder, from the Hub"
-    return InputError(f"Cannot load the model {model}{place}: {first_line(error)}")
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Turns the libraries' failures, which share no narrower class, into one that names `model`."""
+    try:
+        yield
+    except (InputError, ImportError):
+        raise
+    except Exception as error:
+        if Path(model).is_dir():
+            raise InputError(f"Cannot load the model {model}: {first_line(error)}") from error
+        # transformers' own message guesses at a local folder, whatever went wrong on the way.
+        cause = error.__cause__ or error
+        raise NotFetched(
+            f"Cannot load the model {model}, which is not a folder, from the Hub: "
+            f"{first_line(cause)}"
+        ) from error

@@ -5,18 +5,18 @@ python -m studies.report --data corpora
 
 import argparse
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.experiments.arms import Arm, read_arms
 from onlstm_capsule.experiments.comparison import SeedNoise, arm_result, difference, seed_noise
-from onlstm_capsule.runs.evidence import METRICS_FILE
+from onlstm_capsule.models.evidence import METRICS_FILE
 from studies import claims
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "reproduction.md"
+CARDS = HERE.parent / "model_cards"
 STUDIES = ("headline", "ablations", "heads")
 SETS = {"validation": "Validation", "tweets": "Tweets", "news": "Headlines", "ami": "AMI test"}
 NOT_RUN = "not run"
@@ -28,13 +28,13 @@ Cells = Sequence[str]
 
 class Tables:
     def __init__(self, evidence: Path, data: Path) -> None:
-        self.planned: Counter[str] = Counter()
         self.arms: dict[str, Arm] = {}
         for study in STUDIES:
-            planned = Counter(run.arm for run in load_study(HERE / f"{study}.yaml"))
-            folders = [evidence / study / arm for arm in planned]
-            begun = [folder for folder in folders if any(folder.glob(f"*/{METRICS_FILE}"))]
-            self.planned += planned
+            planned = dict.fromkeys(run.arm for run in load_study(HERE / f"{study}.yaml"))
+            # The two headline runs keep their evidence beside their cards.
+            parent = CARDS if study == "headline" else evidence / study
+            folders = [parent / arm for arm in planned]
+            begun = [folder for folder in folders if any(folder.rglob(METRICS_FILE))]
             self.arms |= {arm.name: arm for arm in read_arms(begun, data)}
 
     def render(self) -> dict[str, str]:
@@ -45,21 +45,12 @@ class Tables:
             "data": _table(("Claim", *judged), map(self._judge, claims.DATA_CLAIMS)),
             "stock": _table(("Claim", *judged), map(self._judge, claims.STOCK_CLAIMS)),
             "adapters": _table(("Claim", *judged), map(self._judge, claims.ADAPTER_CLAIMS)),
-            "noise": _table(("Set", "Standard deviation", "Degrees of freedom"), self._noises()),
-            "runs": _table(("Arm", "Seed", *SETS.values(), "Epoch kept", "CPU"), self._runs()),
         }
 
     def _borrowed_noise(self, set_name: str) -> SeedNoise | None:
         """For arms with one seed. AMI's test set stands for every test set."""
         repeated = [self.arms[name] for name in REPEATED if name in self.arms]
         return seed_noise(repeated, "validation" if set_name == "validation" else "ami")
-
-    def _noises(self) -> Iterator[Cells]:
-        for name in ("validation", "ami"):
-            if noise := self._borrowed_noise(name):
-                yield SETS[name], f"{noise.standard_deviation:.4f}", str(noise.degrees_of_freedom)
-            else:
-                yield SETS[name], NOT_RUN, ""
 
     def _headline(self) -> Iterator[Cells]:
         for headline in claims.HEADLINES:
@@ -85,23 +76,6 @@ class Tables:
         if (wide := gap.interval_with_seeds) is None:
             return *measured, "", "needs more seeds"
         return *measured, _span(wide, "+"), f"**{claim.verdict(wide)}**"
-
-    def _runs(self) -> Iterator[Cells]:
-        for name, planned in self.planned.items():
-            runs = self.arms[name].runs if name in self.arms else []
-            for run in runs:
-                metrics = run.metrics
-                scores = (f"{run.sets[s].score:.4f}" if s in run.sets else "" for s in SETS)
-                machine = f"{metrics['hardware']['cpu']}, {metrics['precision']}"
-                yield (
-                    f"`{name}`",
-                    str(metrics["seed"]),
-                    *scores,
-                    str(metrics["best_epoch"]),
-                    machine,
-                )
-            if missing := planned - len(runs):
-                yield f"`{name}`", f"{missing} {NOT_RUN}", *[""] * (len(SETS) + 2)
 
 
 def _span(interval: tuple[float, float], sign: str = "") -> str:

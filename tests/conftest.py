@@ -1,8 +1,10 @@
+import functools
 import io
 import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 # Set before the libraries read them: one fixture downloads, and tiny models are slower on threads.
@@ -10,6 +12,9 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"
 _modules = tempfile.TemporaryDirectory()
 os.environ["HF_MODULES_CACHE"] = _modules.name
+# The real models keep to the user's cache, which every worker and every run then shares.
+REAL_CACHE = os.environ.setdefault("REAL_CACHE", os.getenv("ONLSTM_CAPSULE_CACHE", ""))
+os.environ["ONLSTM_CAPSULE_CACHE"] = str(Path(_modules.name, "exports"))
 
 import pytest
 import torch
@@ -18,11 +23,14 @@ from transformers import XLMRobertaConfig, XLMRobertaModel
 
 from onlstm_capsule.cli import main
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.exporting.__main__ import fill_entry
 from onlstm_capsule.exporting.export import export
+from onlstm_capsule.models import cache
 from onlstm_capsule.training.run import train
 from tests.support import (
     BACKBONE,
     skip_outside_ci,
+    tagged_changes,
     tiny_changes,
     tiny_tokenizer,
     write_corpora,
@@ -32,6 +40,20 @@ from tests.support import (
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_models" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def exporting_in_this_process():
+    """An interpreter for each tiny adapter would take far longer than its export."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cache, "_export_apart", fill_entry)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -82,24 +104,31 @@ def tagged(tmp_path_factory):
 @pytest.fixture(scope="session")
 def adapter(tmp_path_factory, tiny_recipe, tagged):
     """A finished tiny run of the moderation recipe. Tests must not change it."""
-    changes = ["adapter.rank=4", "training.frozen_layers=1", "training.epochs=6"]
-    recipe = tiny_recipe("moderation", f"data.mixture={{'{tagged}': null}}", *changes)
+    recipe = tiny_recipe("moderation", *tagged_changes(tagged), "training.epochs=6")
     train(recipe, folder := tmp_path_factory.mktemp("adapter"))
     return folder
 
 
 @pytest.fixture(scope="session")
-def moderation_cache(tmp_path_factory):
-    """An offline environment, with a cache that the ready models' real first use has filled."""
-    cache = {"ONLSTM_CAPSULE_CACHE": str(tmp_path_factory.mktemp("cache"))}
-    command = [sys.executable, "-m", "onlstm_capsule", "predict", "moderation", "--text", "ciao"]
-    command += ["--first", "moderation-small"]
-    online = os.environ | cache | {"HF_HUB_OFFLINE": "0"}
-    first_use = subprocess.run(command, env=online, capture_output=True, text=True)
-    if "needs huggingface.co" in first_use.stderr:
-        skip_outside_ci(first_use.stderr)
-    assert first_use.returncode == 0, first_use.stderr
-    return os.environ | cache
+def real_models():
+    """Gives an offline environment, whose cache a real first use of that model has filled."""
+    offline = os.environ | {"ONLSTM_CAPSULE_CACHE": REAL_CACHE}
+
+    @functools.cache
+    def first_use(model):
+        command = [sys.executable, "-m", "onlstm_capsule", "predict", model, "--text", "ciao"]
+        online = offline | {"HF_HUB_OFFLINE": "0"}
+        result = subprocess.run(command, env=online, capture_output=True, text=True)
+        if "huggingface.co" in result.stderr and result.returncode:
+            skip_outside_ci(result.stderr)
+        assert result.returncode == 0, result.stderr
+
+    def environment(*models):
+        for model in models:
+            first_use(str(model))
+        return offline
+
+    return environment
 
 
 @pytest.fixture

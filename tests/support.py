@@ -154,6 +154,18 @@ def tiny_changes(backbone, *more):
     ]
 
 
+def tagged_changes(tagged):
+    """Those that fit a ready model's recipe to the tagged corpus."""
+    return [
+        f"data.mixture={{'{tagged}': null}}",
+        "data.labels=[toxicity, hate, misogyny]",
+        "data.validation=null",
+        "distillation=null",
+        "adapter.rank=4",
+        "training.frozen_layers=1",
+    ]
+
+
 def interrupted(function, before_step):
     """Run a function, and stop it as Ctrl-C would before one of its training steps."""
     original, steps = FoldTrainer.training_step, iter(range(1, 10_000))

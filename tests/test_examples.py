@@ -1,10 +1,13 @@
 import runpy
 
+import pytest
 import torch
 from safetensors.torch import load_file
 
 from onlstm_capsule import Classifier
 from tests.support import ROOT, made_up_rows, tiny_tokenizer, write_csv
+
+pytestmark = pytest.mark.slow
 
 
 def example(name):

@@ -17,6 +17,8 @@ from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
 from tests.support import AWKWARD_TEXTS, ROOT, skip_outside_ci, tiny_changes, write_templates
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "9a06876"
 TEXTS = [*AWKWARD_TEXTS, "<b>sole</b> https://example.org/a,pioggia"]
 STORE = """

@@ -13,6 +13,8 @@ import pytest
 from onlstm_capsule.tables.reader import read_rows
 from tests.support import ROOT, by_label, made_up_rows, running_server, write_csv, write_workbook
 
+pytestmark = pytest.mark.slow
+
 COMMENTS = [(i, "maria", text, 0.9 * kind) for i, text, kind in made_up_rows(200, 2, 3)]
 
 

@@ -11,6 +11,8 @@ import pytest
 from onlstm_capsule.files import read_json
 from tests.support import ROOT, copy_source, json_lines, set_options, tiny_changes
 
+pytestmark = pytest.mark.slow
+
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 

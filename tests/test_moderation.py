@@ -9,7 +9,7 @@ import pytest
 from onlstm_capsule import Classifier
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.cascade import Cascade
-from onlstm_capsule.runs.sources import READY_MODELS
+from onlstm_capsule.models.resolving import READY_MODELS
 from tests.support import INPUTS, ROOT, json_lines
 
 # Invented and model-labelled.
@@ -66,6 +66,7 @@ def test_the_small_one_clears_thanks_and_leaves_abuse_to_the_large_one(models):
     assert scores[2:] == pytest.approx(large.probabilities(list(ABUSIVE)), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_readme_shows_what_its_first_lines_print(moderation_cache):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
@@ -76,6 +77,7 @@ def test_the_readme_shows_what_its_first_lines_print(moderation_cache):
     assert [*map(float, number.findall(printed))] == expected
 
 
+@pytest.mark.slow
 def test_the_quickstart_classifies_its_samples(moderation_cache):
     command = [sys.executable, ROOT / "examples" / "quickstart.py"]
     printed = subprocess.check_output(command, env=moderation_cache, text=True)

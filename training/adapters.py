@@ -1,20 +1,16 @@
 """Training low-rank adapters and a head on a frozen base, and saving only those."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
-from safetensors.torch import save
 from torch import Tensor, nn
 
+from modeling_onlstm_capsule.adapters import DOWN
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import file_digest, replacing_path, write_json
-from onlstm_capsule.inference.tokenizer import split_rules
-from onlstm_capsule.runs import adapter_folder as folders
-from onlstm_capsule.runs.adapter_folder import DOWN, AdapterRecord, Base
+from onlstm_capsule.models.records import AdapterRecord, Base
 
 # What peft appends to the names of a linear map's two factors.
 _PEFT_ENDING = ".default.weight"
@@ -58,27 +54,24 @@ def round_frozen_maps(model: Any) -> None:
             module.to(torch.bfloat16)
 
 
-def save_adapter(
-    model: Any, tokenizer: Any, recipe: Recipe, base: Base, licence: str | None, folder: Path
-) -> AdapterRecord:
-    assert recipe.adapter is not None
-    weights = {
+def trained_tensors(model: Any) -> dict[str, Tensor]:
+    return {
         name.removesuffix(_PEFT_ENDING): weight.detach().to("cpu", torch.float16)
         for name, weight in model.named_parameters()
         if weight.requires_grad or name.endswith(_PEFT_ENDING)
     }
-    with replacing_path(folder / folders.WEIGHTS_FILE) as partial:
-        partial.write_bytes(save(weights))
-    write_json(folder / folders.RULES_FILE, split_rules(tokenizer)[0])
+
+
+def adapter_record(model: Any, recipe: Recipe, base: Base, licence: str | None) -> AdapterRecord:
+    """Saving fills in the digest."""
+    assert recipe.adapter is not None
     config = model.config.to_dict() | {"architectures": [type(model).__name__]}
-    record = AdapterRecord(
+    return AdapterRecord(
         base=base,
         licence=licence,
         rank=recipe.adapter.rank,
         alpha=recipe.adapter.alpha,
-        max_length=tokenizer.model_max_length,
-        weights_digest=file_digest(folder / folders.WEIGHTS_FILE),
+        max_length=recipe.model.max_length,
+        weights_digest="",
         config={key: value for key, value in config.items() if not key.startswith("_")},
     )
-    write_json(folder / folders.RECORD_FILE, record.model_dump(mode="json"))
-    return record

@@ -10,9 +10,9 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 from sklearn.model_selection import KFold
 
 from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD
+from onlstm_capsule.labels.tasks import Labels
 from onlstm_capsule.scoring.official import confusion_matrix, macro_f1
 from onlstm_capsule.scoring.reliability import calibration_error
-from onlstm_capsule.tasks import Labels
 
 TEMPERATURE_BOUNDS = (0.1, 20.0)
 CHECKING_FOLDS = 5

@@ -7,8 +7,8 @@ import numpy as np
 
 from onlstm_capsule.corpora.examples import Example, label_counts, label_table
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tables.labels import label_key
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.labels.names import label_key
+from onlstm_capsule.labels.tasks import Task
 
 
 def resolve_weights(

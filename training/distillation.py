@@ -16,11 +16,13 @@ from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.corpora.examples import LANGUAGE, Example, label_table, unlabelled
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
-from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.runs.checkpoints import TEACHER_LOGITS
-from onlstm_capsule.runs.evidence import read_metrics
-from onlstm_capsule.runs.sources import model_folder
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.inference.classifier import Classifier, load
+from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.labels.tasks import Task
+from onlstm_capsule.models.evidence import read_metrics
+from onlstm_capsule.models.model import Model
+from onlstm_capsule.models.resolving import resolve
+from onlstm_capsule.training.checkpoints import TEACHER_LOGITS
 from onlstm_capsule.training.ngrams import ngram_logits
 
 logger = logging.getLogger(__name__)
@@ -37,23 +39,18 @@ class Lessons:
     temperature: float = 1.0
 
 
-def load_teacher(name: str, recipe: Recipe, task: Task) -> Classifier:
-    """A multi-label teacher may know only some of the labels."""
-    try:
-        teacher = Classifier.load(name, neutral_label=recipe.data.neutral_label)
-    except InputError as error:
-        raise InputError(
-            f"{error} Train the teacher first, and name it with --set distillation.teacher=MODEL."
-        ) from error
-    knows_some = (
-        task.multi_label and teacher.task.multi_label and {*teacher.labels} <= {*task.labels}
+def load_teacher(model: Model, recipe: Recipe, task: Task) -> Classifier:
+    """A multi-label teacher need share only some of the labels."""
+    teacher = load(model, Overrides(recipe.data.neutral_label))
+    shares_some = (
+        task.multi_label and teacher.task.multi_label and {*teacher.labels} & {*task.labels}
     )
-    if teacher.task != task and not knows_some:
+    if teacher.task != task and not shares_some:
         raise InputError(
             f"The teacher's labels are {', '.join(teacher.labels)}, "
             f"and the data's are {', '.join(task.labels)}."
         )
-    if metrics := read_metrics(model_folder(name) or Path(name)):
+    if model.folder and (metrics := read_metrics(model.folder)):
         theirs, ours = metrics["recipe"]["data"], recipe.data.model_dump(mode="json")
         if changed := [key for key in _SPLIT_KEYS if theirs.get(key) != ours[key]]:
             logger.warning(
@@ -88,7 +85,14 @@ class Distillation:
         self.settings, self.seed, self.task = recipe.distillation, recipe.training.seed, task
         if self.settings.ngram_weight and not task.multi_label:
             raise InputError("distillation.ngram_weight applies only to multi-label data.")
-        self.teachers = [load_teacher(name, recipe, task) for name in recipe.teachers]
+        try:
+            self.models = [resolve(name) for name in recipe.teachers]
+        except InputError as error:
+            raise InputError(
+                f"{error} Train the teacher first, and name it "
+                "with --set distillation.teacher=MODEL."
+            ) from error
+        self.teachers = [load_teacher(model, recipe, task) for model in self.models]
         known = {label for teacher in self.teachers for label in teacher.labels}
         if untaught := [label for label in task.labels if label not in known]:
             raise InputError(f"No teacher has the label {untaught[0]}.")
@@ -148,7 +152,9 @@ def teacher_logits(teacher: Classifier, texts: list[str], task: Task) -> NDArray
     """`(texts, labels)`, with NaN for a label that the teacher lacks."""
     logger.info("A teacher scores %s texts", f"{len(texts):,}")
     by_window = teacher.window_logits(texts, progress=True)
-    logits = np.full((len(texts), len(task.labels)), np.nan, dtype=np.float32)
-    columns = [task.labels.index(label) for label in teacher.labels]
-    logits[:, columns] = [teacher.scorer.join(windows) for windows in by_window]
-    return logits
+    joined = np.array([teacher.scorer.join(windows) for windows in by_window])
+    by_label, unknown = (
+        dict(zip(teacher.labels, joined.T, strict=True)),
+        np.full(len(texts), np.nan),
+    )
+    return np.stack([by_label.get(label, unknown) for label in task.labels], 1, dtype=np.float32)

@@ -1,21 +1,18 @@
 """Building the model that a recipe describes."""
 
 import inspect
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
 
+from modeling_onlstm_capsule.encoders import last_layer, with_weights
 from onlstm_capsule.configuration.schema import ModelSettings, Recipe
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.inference import backbones, merging, other_encoders
-from onlstm_capsule.inference.backbones import MODEL_CLASSES, trained_architecture
-from onlstm_capsule.runs.adapter_folder import Base, adapter_folder, read_adapter_record
-from onlstm_capsule.runs.export_folder import refuse_export
-from onlstm_capsule.runs.state import refuse_unfinished
-from onlstm_capsule.tables.labels import label_key
+from onlstm_capsule.labels.names import label_key
+from onlstm_capsule.labels.tasks import Task
+from onlstm_capsule.models.backbones import MODEL_CLASSES, as_xlm_roberta, trained_architecture
+from onlstm_capsule.models.model import TorchModel
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.training.adapters import add_adapters
 
 # A student is made for speed. This saves a third on long texts, and may cost a little accuracy.
@@ -33,19 +30,14 @@ _TASK_FIELDS = (
 )
 
 
-def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = False) -> Any:
+def backbone_of(recipe: Recipe) -> TorchModel:
+    return resolve(recipe.model.backbone).in_pytorch("Start from the model that it was made from.")
+
+
+def build_config(recipe: Recipe, source: TorchModel, task: Task) -> Any:
     """The model's config, checked against the backbone's before any weights download."""
-    settings = recipe.model
-    refuse_export(settings.backbone, "Start from the model that it was made from.")
-    refuse_unfinished(settings.backbone)
-    backbone = _backbone_config(settings.backbone)
-    with backbones.loading(settings.backbone):
-        backbone = other_encoders.convert_config(settings.backbone, backbone)
-    if not str(model_type := backbone.get("model_type")).startswith("xlm-roberta"):
-        raise InputError(
-            "model.backbone must be an XLM-RoBERTa, BERT or CamemBERT model; "
-            f"{settings.backbone} is {model_type!r}."
-        )
+    settings, labels, multi_label = recipe.model, task.labels, task.multi_label
+    backbone = as_xlm_roberta(source)
     architecture: str = settings.architecture
     if architecture == "auto":
         architecture = trained_architecture(backbone) or "cnn_onlstm"
@@ -83,27 +75,20 @@ def build_config(recipe: Recipe, labels: Sequence[str], multi_label: bool = Fals
     return config
 
 
-def build_model(recipe: Recipe, config: Any) -> Any:
+def build_model(recipe: Recipe, backbone: TorchModel, config: Any) -> Any:
     """The backbone's weights under a head, with the recipe's layers frozen.
 
     A backbone that is a trained classifier lends its head too, and its last layer for each label
     that both have.
     """
-    backbone = recipe.model.backbone
-    source = _backbone_config(backbone)
-    factors: dict[str, Any] = {}
-    if not trained_architecture(source):
-        model, _ = backbones.load_backbone(backbone, config)
-    else:
-        if folder := adapter_folder(backbone):
-            start, factors = _adapter_to_start_from(recipe, folder)
-        else:
-            own = backbones.model_class_of(source["model_type"]).config_class(**source)
-            start, _ = backbones.load_backbone(backbone, own)
-        model = _with_weights_of(start, config)
-        _reset_what_does_not_carry_over(model, start)
-        kept = dict(model.named_modules())
-        factors = {key: factor for key, factor in factors.items() if key.rpartition(".")[0] in kept}
+    adapter = recipe.adapter
+    start = backbone.start(config, (adapter.rank, adapter.alpha) if adapter else None)
+    model = start.network
+    if trained_architecture(backbone.config()):
+        model, _ = with_weights(config, start.network.state_dict())
+        _reset_what_does_not_carry_over(model, start.network)
+    kept = dict(model.named_modules())
+    factors = {key: own for key, own in start.factors.items() if key.rpartition(".")[0] in kept}
 
     if recipe.adapter:
         add_adapters(model, recipe, factors)
@@ -117,37 +102,6 @@ def build_model(recipe: Recipe, config: Any) -> Any:
     return model
 
 
-def base_of(backbone: str) -> Base:
-    """What an adapter that starts from `backbone` is added to."""
-    folder = adapter_folder(backbone)
-    return read_adapter_record(folder).base if folder else backbones.pin(backbone)
-
-
-def _backbone_config(backbone: str) -> dict[str, Any]:
-    folder = adapter_folder(backbone)
-    return read_adapter_record(folder).config if folder else backbones.backbone_config(backbone)
-
-
-def _adapter_to_start_from(recipe: Recipe, folder: Path) -> tuple[Any, dict[str, Tensor]]:
-    """New adapters go on from its factors, on its base. Other training starts from the merge."""
-    if recipe.adapter is None:
-        return merging.merged_model(folder), {}
-    model, factors, record = merging.unmerged_model(folder)
-    if (record.rank, record.alpha) != (recipe.adapter.rank, recipe.adapter.alpha):
-        raise InputError(
-            f"To go on from {recipe.model.backbone}, set adapter.rank={record.rank} "
-            f"and adapter.alpha={record.alpha:g}."
-        )
-    return model, factors
-
-
-def _with_weights_of(start: Any, config: Any) -> Any:
-    with backbones.without_load_report():
-        return backbones.model_class_of(config.model_type).from_pretrained(
-            None, config=config, state_dict=start.state_dict(), ignore_mismatched_sizes=True
-        )
-
-
 @torch.no_grad()
 def _reset_what_does_not_carry_over(model: Any, start: Any) -> None:
     """Weights of the right name and shape load even where they meant something else."""
@@ -155,7 +109,7 @@ def _reset_what_does_not_carry_over(model: Any, start: Any) -> None:
     same_head = start.config.model_type == config.model_type
     if not same_head and getattr(model, "head", None) is not None:
         model.head = model.head_class(config)
-    layer, earlier = backbones.last_layer(model), backbones.last_layer(start)
+    layer, earlier = last_layer(model), last_layer(start)
     rows = {
         label_key(label): (earlier.weight[index].clone(), earlier.bias[index].clone())
         for index, label in start.config.id2label.items()

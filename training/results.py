@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from modeling_onlstm_capsule.encoders import fold_temperature
 from onlstm_capsule.corpora.examples import Example
-from onlstm_capsule.inference.backbones import fold_temperature
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.runs.evidence import write_predictions
+from onlstm_capsule.labels.target import Target
+from onlstm_capsule.models.evidence import write_predictions
 from onlstm_capsule.scoring.reliability import calibration_error
 from onlstm_capsule.scoring.report import report_on_scores
 from onlstm_capsule.training.calibration import choose_temperature, fit_thresholds
@@ -48,7 +49,8 @@ def score_sets(
         )
         classifier.scorer = replace(classifier.scorer, thresholds=tuple(thresholds))
 
-    reports, errors_before, target = {}, {}, classifier.target()
+    reports, errors_before, target = {}, {}, Target.choose(classifier.task, classifier.scorer)
+    classifier.target = target
     for name, examples in sets.items():
         after = scores(name, temperature)
         errors_before[name] = calibration_error(gold[name], scores(name, 1))

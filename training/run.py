@@ -7,6 +7,9 @@ from typing import Any
 
 from transformers import set_seed
 
+from modeling_onlstm_capsule.adapters import merged_model
+from modeling_onlstm_capsule.encoders import last_layer
+from modeling_onlstm_capsule.tokenization import split_rules, with_rules
 from onlstm_capsule.configuration.schema import TEMPLATES, Recipe
 from onlstm_capsule.cores import limit_torch_threads
 from onlstm_capsule.corpora.copies import with_copies
@@ -16,30 +19,24 @@ from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.inference.backbones import fold_offsets
-from onlstm_capsule.inference.merging import merged_model
-from onlstm_capsule.inference.tokenizer import (
-    keep_latin_pieces,
-    load_tokenizer,
-    split_rules,
-    with_rules,
-)
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import render_card
-from onlstm_capsule.runs import checkpoints
-from onlstm_capsule.runs import output as outputs
-from onlstm_capsule.runs.adapter_folder import RECORD_FILE
-from onlstm_capsule.runs.card_file import CARD_FILE, holds_users_readme, write_card
-from onlstm_capsule.runs.checkpoints import CHECKPOINTS
-from onlstm_capsule.runs.evidence import METRICS_FILE, describe_software
-from onlstm_capsule.runs.state import FOLD_PREFIX, is_finished
-from onlstm_capsule.runs.trained_texts import write_digests
+from onlstm_capsule.models.adapter import save_adapter
+from onlstm_capsule.models.card_file import CARD_FILE, holds_users_readme, write_card
+from onlstm_capsule.models.checkpoint import Checkpoint
+from onlstm_capsule.models.evidence import METRICS_FILE, describe_software
+from onlstm_capsule.models.runs import FOLD_PREFIX, is_finished
+from onlstm_capsule.models.trained_texts import write_digests
+from onlstm_capsule.models.writing import replacing_model
 from onlstm_capsule.scoring import plots
-from onlstm_capsule.training.adapters import round_frozen_maps, save_adapter
+from onlstm_capsule.training import checkpoints
+from onlstm_capsule.training import output as outputs
+from onlstm_capsule.training.adapters import adapter_record, round_frozen_maps, trained_tensors
+from onlstm_capsule.training.checkpoints import CHECKPOINTS
 from onlstm_capsule.training.class_weights import resolve_offsets, resolve_weights
 from onlstm_capsule.training.distillation import Distillation
 from onlstm_capsule.training.hardware import describe_hardware
-from onlstm_capsule.training.models import base_of, build_config, build_model
+from onlstm_capsule.training.models import backbone_of, build_config, build_model
 from onlstm_capsule.training.results import learning_curve, score_sets, summarise_folds
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from onlstm_capsule.training.trainer import FoldTrainer, build_arguments
@@ -87,11 +84,12 @@ class _Run:
         self.is_main = self.arguments.process_index == 0
         self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
         self._check_output()
-        self.config = build_config(recipe, corpus.task.labels, corpus.task.multi_label)
+        self.backbone = backbone_of(recipe)
+        self.config = build_config(recipe, self.backbone, corpus.task)
         if recipe.training.fit_thresholds and not corpus.task.multi_label:
             raise InputError("training.fit_thresholds applies only to multi-label data.")
         self.offsets = resolve_offsets(recipe.training.logit_offsets, corpus.task)
-        self.base = base_of(recipe.model.backbone) if recipe.adapter else None
+        self.base = self.backbone.base() if recipe.adapter else None
         self.distillation = Distillation(recipe, corpus.task) if recipe.distillation else None
         teachers = self.distillation.teachers if self.distillation else []
         # A model inherits the licences of the data that its teachers and its starting weights saw.
@@ -134,7 +132,7 @@ class _Run:
                 "duration_seconds": state.log_history[-1]["seconds"],
             }
             metrics |= self.provenance
-            earlier = [self.recipe.model.backbone, *self.recipe.teachers]
+            earlier = [self.backbone, *(self.distillation.models if self.distillation else ())]
             write_digests(folder, (example.text for example in learnt), earlier)
             if holds_users_readme(folder):
                 logger.warning("%s is yours, so no card replaces it.", folder / CARD_FILE)
@@ -150,18 +148,18 @@ class _Run:
         """A Trainer that holds the best epoch's model."""
         recipe = self.recipe
         set_seed(recipe.training.seed)
-        model = build_model(recipe, self.config)
+        model = build_model(recipe, self.backbone, self.config)
         if recipe.adapter and self.arguments.bf16:
             round_frozen_maps(model)
         settings = recipe.model
-        tokenizer = build_tokenizer(settings.backbone, settings.max_length, settings.lowercase)
-        if settings.latin_only:
-            keep_latin_pieces(tokenizer)
+        tokenizer = build_tokenizer(
+            self.backbone, settings.max_length, settings.lowercase, bool(settings.latin_only)
+        )
         self._prepare(folder)
         if checkpoint := checkpoints.last_checkpoint(folder):
             logger.info("Resuming from %s", checkpoint)
             # A run keeps the text rules that it began with.
-            begun = load_tokenizer(checkpoint)
+            begun = Checkpoint(str(checkpoint), checkpoint).tokenizer()
             tokenizer = with_rules(begun, split_rules(begun)[0], settings.max_length)
         logger.info(
             "%s%s training and %s validation rows, in %s on %s",
@@ -196,23 +194,25 @@ class _Run:
         self, trainer: FoldTrainer, validation: list[Example], folder: Path
     ) -> tuple[TorchClassifier, dict[str, Any]]:
         model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
-        fold_offsets(model, self.offsets)
-        tokenizer, record = trainer.processing_class, None
-        if self.base:
-            licence = model_licence(self.credits)
-            record = save_adapter(model, tokenizer, self.recipe, self.base, licence, folder)
-            # Reloaded, so that the scores are those of the rounded weights.
-            model = merged_model(folder).to(model.device)
-        classifier = TorchClassifier(model, tokenizer)
-        with_thresholds = bool(self.recipe.training.fit_thresholds)
-        results = score_sets(classifier, validation, self.corpus.tests, folder, with_thresholds)
-        if record:
-            record.temperature = results["calibration"]["temperature"]
-            record.config["label_thresholds"] = getattr(model.config, "label_thresholds", None)
-            write_json(folder / RECORD_FILE, record.model_dump(mode="json"))
-        else:
-            model.save_pretrained(folder)
-            tokenizer.save_pretrained(folder)
+        bias, tokenizer = last_layer(model).bias, trainer.processing_class
+        bias.data += bias.new_tensor(self.offsets)
+        with replacing_model(folder, outputs.model_files(self.identity)) as staging:
+            if self.base:
+                record = adapter_record(model, self.recipe, self.base, model_licence(self.credits))
+                tensors, rules = trained_tensors(model), split_rules(tokenizer)[0]
+                save_adapter(staging, record, tensors, rules)
+                # Reloaded, so that the scores are those of the rounded weights.
+                model = merged_model(staging).to(model.device)
+            classifier = TorchClassifier(model, tokenizer)
+            fitting = self.recipe.training.fit_thresholds
+            results = score_sets(classifier, validation, self.corpus.tests, folder, bool(fitting))
+            if self.base:
+                record.temperature = results["calibration"]["temperature"]
+                record.config["label_thresholds"] = getattr(model.config, "label_thresholds", None)
+                save_adapter(staging, record, tensors, rules)
+            else:
+                model.save_pretrained(staging)
+                tokenizer.save_pretrained(staging)
         return classifier, results
 
     def _prepare(self, folder: Path) -> None:

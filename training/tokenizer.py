@@ -4,29 +4,36 @@ from pathlib import Path
 
 from tokenizers import normalizers
 
-from onlstm_capsule.inference.merging import adapter_tokenizer
-from onlstm_capsule.inference.tokenizer import (
+from modeling_onlstm_capsule.tokenization import (
     PortableTokenizer,
     as_steps,
-    load_tokenizer,
     split_rules,
     with_rules,
 )
-from onlstm_capsule.runs.adapter_folder import adapter_folder
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.models.model import Model
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.training.text_rules import text_rules
 
 
 def build_tokenizer(
-    backbone: str | Path, max_length: int = 128, lowercase: bool | None = None
+    backbone: str | Path | Model,
+    max_length: int = 128,
+    lowercase: bool | None = None,
+    latin_only: bool = False,
 ) -> PortableTokenizer:
     """The tokenizer of `backbone`, which also undoes disguises, and drops links and handles.
 
     A trained model passes its own rules on, unless `lowercase` is given.
     """
-    folder = adapter_folder(backbone)
-    original = adapter_tokenizer(folder) if folder else load_tokenizer(backbone)
+    original = (
+        resolve(backbone).in_pytorch("Start from the model that it was made from.").tokenizer()
+    )
     rules = split_rules(original)[0]
     if not rules or lowercase is not None:
         is_known = original.get_vocab().__contains__
         rules = as_steps(normalizers.Sequence(text_rules(is_known, bool(lowercase))))
-    return with_rules(original, rules, max_length)
+    try:
+        return with_rules(original, rules, max_length, latin_only)
+    except ValueError as error:
+        raise InputError(f"model.{error}") from error

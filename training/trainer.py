@@ -13,10 +13,10 @@ from transformers import PrinterCallback, Trainer, TrainingArguments
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.configuration.schema import Recipe, TrainingSettings
 from onlstm_capsule.corpora.examples import Example, label_table
+from onlstm_capsule.labels.target import Target
+from onlstm_capsule.labels.tasks import Task
 from onlstm_capsule.scoring import multi_label
 from onlstm_capsule.scoring.metrics import TaskMetric
-from onlstm_capsule.scoring.target import Target
-from onlstm_capsule.tasks import Task
 from onlstm_capsule.training import windows
 from onlstm_capsule.training.batching import EpochSampler
 from onlstm_capsule.training.callbacks import (

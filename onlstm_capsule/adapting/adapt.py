@@ -9,15 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD
-from onlstm_capsule.adapting.decisions import Reading, read_decisions
-from onlstm_capsule.adapting.features import extract
+from onlstm_capsule.adapting.features import extract, in_pytorch
 from onlstm_capsule.adapting.policy import fit_policy, learnable, out_of_fold_scores
 from onlstm_capsule.adapting.saving import save_adapted
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.runs.export_folder import refuse_export
-from onlstm_capsule.runs.own_folder import OwnFolder
-from onlstm_capsule.runs.sources import short_name
-from onlstm_capsule.runs.trained_texts import digests, read_digests, write_digests
+from onlstm_capsule.labels.decisions import Reading, read_decisions
+from onlstm_capsule.models.resolving import resolve
+from onlstm_capsule.models.trained_texts import digests, read_digests, write_digests
+from onlstm_capsule.models.writing import OwnFolder
 from onlstm_capsule.scoring.contrast import Contrast, contrast
 from onlstm_capsule.training.calibration import fit_thresholds
 
@@ -47,15 +46,15 @@ def adapt(
     overwrite: bool = False,
 ) -> dict[str, LabelResult]:
     """Only the last layer changes. An adapter gives an adapter, and a checkpoint a checkpoint."""
-    folder = OwnFolder(Path(output), RECORD_FILE, "an adapted model", model, overwrite)
-    refuse_export(model, "Adapt the model that it was made from, and export the result.")
+    source = resolve(model).in_pytorch("Adapt the model that it was made from.")
+    folder = OwnFolder(Path(output), RECORD_FILE, "an adapted model", source, overwrite)
     reading = reading or Reading()
-    classifier = TorchClassifier.from_pretrained(model).with_neutral_if_listed(reading.neutral)
-    decisions, left_out = learnable(read_decisions(files, classifier.target(), reading))
+    classifier = in_pytorch(source, reading.labels.neutral)
+    decisions, left_out = learnable(read_decisions(files, classifier.target, reading))
     for reason in left_out.values():
         logger.warning("%s It is not learnt.", reason)
     texts = [row.text for row in decisions.rows]
-    if (learnt := read_digests(model)) is not None and (
+    if (learnt := read_digests(source)) is not None and (
         seen := np.isin(digests(texts), learnt).sum()
     ):
         logger.warning(
@@ -72,11 +71,13 @@ def adapt(
         for label, truth, scores in zip(decisions.labels, decisions.table.T, after.T, strict=True)
     }
     policy = fit_policy(classifier, features, decisions.labels, decisions.table)
-    thresholds = classifier.thresholds | {label: own.threshold for label, own in results.items()}
-    record = {"start": f"{short_name(model)}@{classifier.digest}"}
+    thresholds = classifier.target.thresholds | {
+        label: own.threshold for label, own in results.items()
+    }
+    record = {"start": f"{source.short_name}@{classifier.digest}"}
     with folder.writing(record | {"labels": {k: asdict(v) for k, v in results.items()}}) as staging:
-        save_adapted(model, classifier, policy, thresholds, staging)
-        write_digests(staging, texts, [str(model)])
+        save_adapted(source, classifier, policy, thresholds, staging)
+        write_digests(staging, texts, [source])
     return results
 
 
@@ -87,11 +88,13 @@ def _judge(
     known = ~np.isnan(truth)
     truth, scores, before = truth[known] == 1, scores[known], before[known]
     is_new = label not in classifier.labels
-    start = classifier.target(None if is_new else label)
+    start = (
+        classifier.target if is_new else classifier.target.about([classifier.labels.index(label)])
+    )
     threshold = DEFAULT_THRESHOLD
     if classifier.task.multi_label and min(truth.sum(), (~truth).sum()) >= FEWEST_FOR_A_THRESHOLD:
         (threshold,) = fit_thresholds(scores[:, None], truth[:, None])
-    flagged_before = np.array([start.is_flagged(row) for row in before])
+    flagged_before = start.flags(before)
     figures = contrast(
         truth, (scores, scores >= threshold), (start.flag_scores(before), flagged_before)
     )

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from onlstm_capsule.adapting.features import Features, spread
-from onlstm_capsule.corpora.examples import repeat_group
+from onlstm_capsule.addresses import repeat_group
 
 # The cosine between two texts' character n-grams.
 NEAR_REPEAT = 0.8

@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.labels.names import find_label
+from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.models.model import Model, TorchModel
+
+if TYPE_CHECKING:
+    from onlstm_capsule.inference.torch_classifier import TorchClassifier
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,21 @@ class Features:
         return np.array([plain.scores(own) for own in self.logits])
 
 
+def with_features(model: Model, neutral: str | None) -> Classifier:
+    """In PyTorch where it can be. `neutral` may be a file's own word, which the model lacks."""
+    if graph := model.stored_graph():
+        return OnnxClassifier(graph).with_overrides(Overrides(neutral))
+    return in_pytorch(model.in_pytorch(""), neutral)
+
+
+def in_pytorch(model: TorchModel, neutral: str | None) -> "TorchClassifier":
+    from onlstm_capsule.inference.torch_classifier import TorchClassifier
+
+    classifier = TorchClassifier.of(model)
+    is_its_own = neutral is not None and find_label(neutral, classifier.labels) is not None
+    return classifier.with_overrides(Overrides(neutral if is_its_own else None))
+
+
 def extract(classifier: Classifier, texts: Sequence[str]) -> Features:
     """An export shows only its logits, so its `hidden` has no columns."""
     model: Any = getattr(classifier, "model", None)
@@ -36,7 +58,7 @@ def extract(classifier: Classifier, texts: Sequence[str]) -> Features:
     else:
         import torch
 
-        from onlstm_capsule.inference.backbones import last_layer
+        from modeling_onlstm_capsule.encoders import last_layer
 
         def with_inputs(_: Any, inputs: Any, logits: Any) -> Any:
             return torch.cat([logits, inputs[0]], dim=1)

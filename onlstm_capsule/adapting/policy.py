@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from modeling_onlstm_capsule.scores import Scorer
-from onlstm_capsule.adapting.decisions import Decisions
 from onlstm_capsule.adapting.features import Features
 from onlstm_capsule.adapting.regression import Line, fit_line
-from onlstm_capsule.corpora.examples import repeat_group
+from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.labels.decisions import Decisions
 
 FOLDS = 5
 FEWEST_OF_EACH_KIND = 3

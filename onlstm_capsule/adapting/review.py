@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 
 from onlstm_capsule.adapting import choosing
-from onlstm_capsule.adapting.decisions import Reading, read_decisions
-from onlstm_capsule.adapting.features import extract
+from onlstm_capsule.adapting.features import extract, with_features
 from onlstm_capsule.adapting.policy import learnable, out_of_fold_scores
-from onlstm_capsule.corpora.examples import repeat_group
+from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
-from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.runs.export_folder import is_export
-from onlstm_capsule.runs.trained_texts import digests, read_digests
+from onlstm_capsule.labels.decisions import Reading, read_decisions
+from onlstm_capsule.models.model import Model
+from onlstm_capsule.models.trained_texts import digests, read_digests
 from onlstm_capsule.tables.columns import (
     DECIDED_AT,
     REVIEW_ORDER,
@@ -40,7 +39,7 @@ Record = dict[str, Any]
 
 
 def next_rows(
-    model: str, file: str, count: int, options: ReadOptions, neutral: str | None = None
+    model: Model, file: str, count: int, options: ReadOptions, neutral: str | None = None
 ) -> list[Record]:
     """The model's own answer is left out, so that it cannot sway the moderator."""
     with open_table(file, options) as table:
@@ -59,7 +58,7 @@ def next_rows(
     if len(rows) > (most := max(SAMPLE_ROWS, 5 * count)):
         logger.info("Choosing among %s random rows of %s.", f"{most:,}", f"{len(rows):,}")
         rows = random.Random(0).sample(rows, most)
-    classifier, texts = _with_features(model, neutral), [row.text for row in rows]
+    classifier, texts = with_features(model, neutral), [row.text for row in rows]
     features = extract(classifier, texts)
     chosen = choosing.choose_next(texts, features, features.scores(classifier.scorer), count)
     if len(chosen) < count:
@@ -87,18 +86,9 @@ def _context(row: Row) -> Record:
     }
 
 
-def _with_features(model: str, neutral: str | None) -> Classifier:
-    """A ready model is loaded in PyTorch, since its cached export shows only its scores."""
-    if is_export(model):
-        return Classifier.load(model, neutral_label=neutral)
-    from onlstm_capsule.inference.torch_classifier import TorchClassifier
-
-    return TorchClassifier.from_pretrained(model).with_neutral_if_listed(neutral)
-
-
-def doubtful_rows(model: str, file: str, count: int, reading: Reading) -> list[Record]:
-    classifier = _with_features(model, reading.neutral)
-    decisions, left_out = learnable(read_decisions([file], classifier.target(), reading))
+def doubtful_rows(model: Model, file: str, count: int, reading: Reading) -> list[Record]:
+    classifier = with_features(model, reading.labels.neutral)
+    decisions, left_out = learnable(read_decisions([file], classifier.target, reading))
     for reason in left_out.values():
         logger.warning("%s It is not checked.", reason)
     features = extract(classifier, [row.text for row in decisions.rows])

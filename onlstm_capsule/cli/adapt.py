@@ -10,7 +10,6 @@ import typer
 
 from onlstm_capsule.cli import options, terminal
 from onlstm_capsule.tables.columns import ReadOptions
-from onlstm_capsule.tables.mapping import parse_mapping
 
 if TYPE_CHECKING:
     from onlstm_capsule.adapting.adapt import LabelResult
@@ -37,12 +36,12 @@ def adapt(
 ) -> None:
     """Learn your labels on a frozen model, and say whether the result beats it."""
     columns = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
-    renamed = parse_mapping(mapping or ())
+    reader = options.reader(neutral_label, mapping)
 
     from onlstm_capsule.adapting.adapt import adapt as adapt_model
-    from onlstm_capsule.adapting.decisions import Reading
+    from onlstm_capsule.labels.decisions import Reading
 
-    reading = Reading(columns, neutral_label, positive, renamed)
+    reading = Reading(columns, reader, positive)
     results = adapt_model(model, files, output, reading, overwrite)
     if as_json:
         print(json.dumps({label: asdict(result) for label, result in results.items()}, indent=2))

@@ -38,6 +38,7 @@ def audit(
         float | None, typer.Option(help="Flag from this score up, as predict does.")
     ] = None,
     positive: options.Positive = None,
+    fp32: options.Fp32 = False,
     neutral_label: options.NeutralLabel = None,
     overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
@@ -47,21 +48,22 @@ def audit(
     sheet: options.Sheet = None,
 ) -> None:
     """Show what a model gets wrong, by kind of text and by the group that a text is about."""
-    from onlstm_capsule.auditing.cases import read_cases
+    from onlstm_capsule.scoring.audit_cases import read_cases
 
-    options.check_share("--threshold", threshold)
+    overrides = options.overrides(neutral_label, positive, threshold)
     if page is not None:
         check_destination("--report", page, (".html", ".htm"), file, overwrite)
     reading = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
     cases = read_cases(file, reading, group_column, terms)
 
-    from onlstm_capsule.auditing.audit import audit as audit_cases
-    from onlstm_capsule.auditing.page import render_page
-    from onlstm_capsule.auditing.sections import sections
-    from onlstm_capsule.inference.classifier import Classifier
+    from onlstm_capsule.inference.classifier import load
+    from onlstm_capsule.models.resolving import resolve
+    from onlstm_capsule.scoring.audit import audit as audit_cases
+    from onlstm_capsule.scoring.audit_page import render_page
+    from onlstm_capsule.scoring.audit_sections import sections
 
-    classifier = Classifier.load(model, neutral_label=neutral_label)
-    result = audit_cases(classifier, cases, positive, threshold, trained_for or (), neutral_label)
+    classifier = load(source := resolve(model), overrides, fp32=fp32)
+    result = audit_cases(classifier, cases, trained_for or ())
     if as_json:
         print(json.dumps(asdict(result), indent=2))
     else:
@@ -72,7 +74,7 @@ def audit(
             print(section.title, *textwrap.wrap(terminal.printable(section.note), 80), sep="\n")
             terminal.show(table)
     if page is not None:
-        title = f"Audit of {Path(model).resolve().name} on {Path(file).name}"
+        title = f"Audit of {source.short_name} on {Path(file).name}"
         with replacing(page) as stream:
             stream.write(render_page(title, result))
         logger.info("Wrote %s", page)

@@ -9,8 +9,8 @@ import typer
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import write_json
-from onlstm_capsule.runs.card_file import CARD_FILE, holds_users_readme, write_card
-from onlstm_capsule.runs.evidence import METRICS_FILE, copy_evidence, evidence_files, read_metrics
+from onlstm_capsule.models.card_file import CARD_FILE, holds_users_readme, write_card
+from onlstm_capsule.models.evidence import METRICS_FILE, copy_evidence, evidence_files, read_metrics
 
 
 def card(
@@ -35,17 +35,18 @@ def card(
         )
     earlier = [] if output.resolve() == run.resolve() else _earlier_evidence(run, output, overwrite)
 
-    from onlstm_capsule.auditing.audit import audit
-    from onlstm_capsule.auditing.cases import read_cases
-    from onlstm_capsule.inference.classifier import Classifier
+    from onlstm_capsule.inference.classifier import load
     from onlstm_capsule.model_cards.card import render_card
+    from onlstm_capsule.models.resolving import resolve
+    from onlstm_capsule.scoring.audit import audit
+    from onlstm_capsule.scoring.audit_cases import read_cases
 
     files = [read_cases(file) for file in audits or ()]
     if len({cases.kind for cases in files}) < len(files):
         raise InputError("A card holds one audit of each kind: HateCheck, templates, your own.")
-    classifier = Classifier.load(run)
+    classifier = load(resolve(run), options.overrides(None, positive), fp32=True)
     for cases in files:
-        metrics.setdefault("audits", {})[cases.kind] = asdict(audit(classifier, cases, positive))
+        metrics.setdefault("audits", {})[cases.kind] = asdict(audit(classifier, cases))
     content = render_card(classifier, metrics)
     if output.resolve() != run.resolve():
         for path in earlier:
@@ -59,9 +60,9 @@ def card(
 
 def _earlier_evidence(run: Path, output: Path, overwrite: bool) -> list[Path]:
     """The files of an earlier card, which this one replaces."""
-    from onlstm_capsule.runs.adapter_folder import adapter_folder
+    from onlstm_capsule.models.resolving import holds_model
 
-    if (output / "config.json").exists() or adapter_folder(output):
+    if holds_model(output):
         raise InputError(f"{output} holds another model. Choose another --output.")
     earlier = evidence_files(output) if read_metrics(output) else []
     for path in (output / own.name for own in evidence_files(run)):

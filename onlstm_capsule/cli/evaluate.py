@@ -12,11 +12,10 @@ from onlstm_capsule.cli import evaluation_text, options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination, replacing
 from onlstm_capsule.tables.columns import ReadOptions
-from onlstm_capsule.tables.mapping import map_labels, parse_mapping
 from onlstm_capsule.tables.reader import read_rows
 
 if TYPE_CHECKING:
-    from onlstm_capsule.evaluating.evaluation import Evaluation, Scored
+    from onlstm_capsule.scoring.evaluation import Evaluation, Scored
     from onlstm_capsule.scoring.thresholds import OperatingPoint
 
 logger = logging.getLogger(__name__)
@@ -45,6 +44,7 @@ def evaluate(
     ] = None,
     positive: options.Positive = None,
     mapping: options.Mapping = None,
+    fp32: options.Fp32 = False,
     neutral_label: options.NeutralLabel = None,
     overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
@@ -67,11 +67,17 @@ def evaluate(
     if not (rows := read_rows(file, reading)):
         raise InputError(f"{file} holds no rows.")
 
-    from onlstm_capsule.evaluating.evaluation import evaluate as evaluate_rows
+    from onlstm_capsule.models.resolving import resolve
     from onlstm_capsule.scoring import thresholds
+    from onlstm_capsule.scoring.evaluation import evaluate as evaluate_rows
 
-    rows = map_labels(rows, parse_mapping(mapping or ()))
-    result = evaluate_rows(model, rows, positive, neutral_label, against, against_threshold)
+    overrides, reader = (
+        options.overrides(neutral_label, positive),
+        options.reader(neutral_label, mapping),
+    )
+    result = evaluate_rows(
+        resolve(model), rows, overrides, reader, against, against_threshold, fp32
+    )
     scored, point = result.scored, None
     try:
         if scored is None and (page or precision is not None or recall is not None):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from onlstm_capsule.cli import terminal
 
 if TYPE_CHECKING:
-    from onlstm_capsule.evaluating.against import Against
-    from onlstm_capsule.evaluating.evaluation import Evaluation, Scored
+    from onlstm_capsule.labels.target import Target
+    from onlstm_capsule.scoring.against import Against
+    from onlstm_capsule.scoring.evaluation import Evaluation, Scored
     from onlstm_capsule.scoring.report import Report
     from onlstm_capsule.scoring.thresholds import OperatingPoint
 
@@ -24,11 +25,7 @@ def show(result: "Evaluation", point: "OperatingPoint | None") -> None:
         _print_tables(scored.report, confusion_headings(scored.matched.target.task))
         _print_notes(scored)
         if point:
-            flagging = scored.matched.flagging
-            is_narrowed = len(flagging.indices) < len(flagging.task.labels) - (
-                not flagging.task.multi_label
-            )
-            _print_threshold(point, flagging.name, is_narrowed)
+            _print_threshold(point, scored.matched.flagging)
     if result.against:
         _print_against(result.against)
 
@@ -92,13 +89,12 @@ def _print_tables(report: "Report", confusion_headings: tuple[str, ...]) -> None
     print(f"Expected calibration error: {report.calibration_error:.4f}")
 
 
-def _print_threshold(point: "OperatingPoint", target: str, is_narrowed: bool) -> None:
-    print(f"Threshold: {point.threshold} flags {point.flagged:,} rows as {target}")
+def _print_threshold(point: "OperatingPoint", target: "Target") -> None:
+    print(f"Threshold: {point.threshold} flags {point.flagged:,} rows as {target.name}")
     for name, share, interval in (
         ("Precision", point.precision, point.precision_interval),
         ("Recall", point.recall, point.recall_interval),
     ):
         if interval:
             print(f"{name}: {share:.4f} (95% interval {interval[0]:.4f} to {interval[1]:.4f})")
-    same_label = f" --positive {target}" if is_narrowed else ""
-    logger.info("Apply it with predict --threshold %s%s.", point.threshold, same_label)
+    logger.info("Apply it with predict %s.", target.as_options(point.threshold))

@@ -1,16 +1,20 @@
 """Arguments that several commands share."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from onlstm_capsule.errors import InputError
 
+if TYPE_CHECKING:
+    from onlstm_capsule.labels.reader import LabelReader
+    from onlstm_capsule.labels.target import Overrides
+
 _READING = "Reading the file"
 
 Model = Annotated[
     str,
-    typer.Argument(help="moderation, moderation-small, a model's or export's folder, or a Hub id."),
+    typer.Argument(help="moderation, moderation-large, moderation-small, a folder or a Hub id."),
 ]
 First = Annotated[
     str | None,
@@ -46,9 +50,10 @@ Sheet = Annotated[
     str | None, typer.Option(help="The sheet of a workbook.", rich_help_panel=_READING)
 ]
 Positive = Annotated[
-    str | None,
-    typer.Option(help="The one label to flag and to score, if not all the harmful ones."),
+    list[str] | None,
+    typer.Option(help="A label that counts for the flag, if not all the harmful ones. Repeatable."),
 ]
+Fp32 = Annotated[bool, typer.Option("--fp32", help="Score an adapter exactly, and more slowly.")]
 NeutralLabel = Annotated[
     str | None,
     typer.Option(help="The label of a comment that needs no action, if its name does not tell."),
@@ -74,3 +79,19 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file i
 def check_share(option: str, value: float | None) -> None:
     if value is not None and not 0 <= value <= 1:
         raise InputError(f"{option} must be between 0 and 1, got {value}.")
+
+
+def overrides(
+    neutral_label: str | None, positive: list[str] | None, threshold: float | None = None
+) -> "Overrides":
+    from onlstm_capsule.labels.target import Overrides
+
+    check_share("--threshold", threshold)
+    return Overrides(neutral_label, tuple(positive or ()), threshold)
+
+
+def reader(neutral_label: str | None, mapping: list[str] | None) -> "LabelReader":
+    from onlstm_capsule.labels.mapping import parse_mapping
+    from onlstm_capsule.labels.reader import LabelReader
+
+    return LabelReader(neutral_label, parse_mapping(mapping or ()))

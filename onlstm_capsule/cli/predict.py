@@ -10,21 +10,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onlstm_capsule.bulk.processes import LaunchedProcesses, Processes, is_launched
+from onlstm_capsule.bulk.survey import survey_rows
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination, partial_path
-from onlstm_capsule.inference.processes import LaunchedProcesses, Processes, is_launched
-from onlstm_capsule.runs.export_folder import fetch_export, is_export
-from onlstm_capsule.runs.sources import is_ready_model, short_name
 from onlstm_capsule.tables.archives import Archive, is_archive, open_archive
 from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.reader import STANDARD_INPUT, open_table
 from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tables.survey import survey_rows
 from onlstm_capsule.tables.writers import RESUMABLE, WRITERS
 
 if TYPE_CHECKING:
-    from onlstm_capsule.inference.results import PredictOptions
+    from onlstm_capsule.labels.target import Overrides
+    from onlstm_capsule.models.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +55,7 @@ def predict(
         bool, typer.Option("--explain", help="Mark the words that drove each score. Slow.")
     ] = False,
     first: options.First = None,
+    fp32: options.Fp32 = False,
     ray: Annotated[
         str | None,
         typer.Option(
@@ -70,19 +70,18 @@ def predict(
     sheet: options.Sheet = None,
 ) -> None:
     """Score texts, keeping their order and their other columns."""
-    from onlstm_capsule.inference.bulk import output_suffix, score_rows
-    from onlstm_capsule.inference.results import PredictOptions
-    from onlstm_capsule.inference.resuming import read_record
+    from onlstm_capsule.bulk.resuming import read_record
+    from onlstm_capsule.bulk.scoring import output_suffix, score_rows
+    from onlstm_capsule.models.resolving import resolve
 
-    options.check_share("--threshold", threshold)
-    if positive is not None and threshold is None:
-        raise InputError("--positive needs a --threshold.")
     reading = ReadOptions(text_column, id_column, (), encoding or "utf-8", sheet)
-    chosen = PredictOptions(threshold, positive, explain)
+    overrides = options.overrides(neutral_label, positive, threshold)
     if ray is not None:
         if texts or not file or output is None or is_launched():
             raise InputError("--ray needs Parquet files and an --output, and no other launcher.")
-        _predict_on_cluster(ray, model, first, file, reading, output, chosen, neutral_label, resume)
+        models = [resolve(name) for name in (model, first) if name]
+        archive = open_archive(file, reading)
+        _predict_on_cluster(ray, models, archive, output, overrides, explain, resume, fp32)
         return
     if resume and (output is None or output_suffix(output) not in RESUMABLE):
         raise InputError(f"--resume needs an --output that ends in {' or '.join(RESUMABLE)}.")
@@ -95,42 +94,38 @@ def predict(
         survey = survey_rows(rows, output_suffix(output))
 
         from onlstm_capsule.inference.cascade import with_first
-        from onlstm_capsule.inference.classifier import Classifier
+        from onlstm_capsule.inference.classifier import load
 
-        on_cpu = is_export(model) or is_ready_model(model)
+        source, ahead = resolve(model), resolve(first) if first else None
+        on_cpu = not source.prefers_gpu(fp32)
         with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
-            classifier = Classifier.load(model, team.device, neutral_label)
-            classifier = with_first(classifier, first, threshold)
-            logger.info("Scoring with %s@%s", short_name(model), classifier.digest)
-            score_rows(classifier, rows, survey, output, chosen, resume, team)
+            classifier = with_first(load(source, overrides, team.device, fp32), ahead, fp32)
+            logger.info("Scoring with %s@%s", source.short_name, classifier.digest)
+            score_rows(classifier, rows, survey, output, explain, resume, team)
 
 
 def _predict_on_cluster(
     address: str,
-    model: str,
-    first: str | None,
-    file: str,
-    reading: ReadOptions,
+    models: list["Model"],
+    archive: Archive,
     output: Path,
-    chosen: "PredictOptions",
-    neutral_label: str | None,
+    overrides: "Overrides",
+    explain: bool,
     resume: bool,
+    fp32: bool,
 ) -> None:
     if not find_spec("ray"):
         raise InputError("--ray needs an extra. In the checkout, run: pip install '.[ray]'")
-    models = [model, *([first] if first else [])]
-    for name in models:
-        if not (is_export(name) or is_ready_model(name)):
-            raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {name}")
-    from onlstm_capsule.inference.cluster import check_job, score_on_cluster
-    from onlstm_capsule.inference.ready import cached_export
+    from onlstm_capsule.bulk.cluster import check_job, score_on_cluster
 
-    archive = open_archive(file, reading)
     _refuse_to_read(partial_path(output), archive)
     check_job(archive, output, resume)
-    survey = survey_rows(archive, ".parquet")
-    exports = [cached_export(m) if is_ready_model(m) else fetch_export(m) for m in models]
-    score_on_cluster(address, exports, archive, survey, output, chosen, neutral_label)
+    survey, graphs = survey_rows(archive, ".parquet"), []
+    for model in models:
+        if (graph := model.graph("cpu", fp32)) is None:
+            raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {model}")
+        graphs.append(graph)
+    score_on_cluster(address, graphs, archive, survey, output, overrides, explain)
 
 
 def _refuse_to_read(output: Path, archive: Archive) -> None:

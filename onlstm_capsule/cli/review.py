@@ -10,7 +10,6 @@ from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination
 from onlstm_capsule.tables.columns import ReadOptions
-from onlstm_capsule.tables.mapping import parse_mapping
 from onlstm_capsule.tables.writers import WRITERS
 
 logger = logging.getLogger(__name__)
@@ -48,12 +47,13 @@ def review(
     columns = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
 
     from onlstm_capsule.adapting import review as sheets
-    from onlstm_capsule.adapting.decisions import Reading
+    from onlstm_capsule.labels.decisions import Reading
+    from onlstm_capsule.models.resolving import resolve
 
     if next_rows:
-        records = sheets.next_rows(model, file, count, columns, neutral_label)
+        records = sheets.next_rows(resolve(model), file, count, columns, neutral_label)
     else:
-        reading = Reading(columns, neutral_label, positive, parse_mapping(mapping or ()))
-        records = sheets.doubtful_rows(model, file, count, reading)
+        reading = Reading(columns, options.reader(neutral_label, mapping), positive)
+        records = sheets.doubtful_rows(resolve(model), file, count, reading)
     sheets.write_sheet(records, output)
     logger.info("Wrote %d rows to %s", len(records), output)

@@ -12,7 +12,6 @@ import typer
 
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.runs.sources import short_name
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +50,9 @@ def serve(
             envvar=CORAL_VARIABLE, help="Answer Coral's external phase, signed with this."
         ),
     ] = None,
+    positive: options.Positive = None,
     first: options.First = None,
+    fp32: options.Fp32 = False,
     neutral_label: options.NeutralLabel = None,
 ) -> None:
     """Score texts over HTTP, in the formats of the Hub, Perspective, OpenAI and others."""
@@ -59,19 +60,19 @@ def serve(
         raise InputError("serve needs its extra. In the checkout, run: pip install '.[serve]'")
     _check_secret("token", token, TOKEN_VARIABLE)
     _check_secret("Coral secret", coral_secret, CORAL_VARIABLE)
-    options.check_share("--threshold", threshold)
+    overrides = options.overrides(neutral_label, positive, threshold)
 
     from onlstm_capsule.inference.cascade import with_first
-    from onlstm_capsule.inference.classifier import Classifier
+    from onlstm_capsule.inference.classifier import Classifier, load
+    from onlstm_capsule.labels.attributes import parse_mappings
+    from onlstm_capsule.models.resolving import resolve
     from onlstm_capsule.serving import server
     from onlstm_capsule.serving.app import build_app
-    from onlstm_capsule.serving.attributes import parse_mappings
     from onlstm_capsule.serving.feedback import Feedback
 
-    def load() -> Classifier:
-        classifier = with_first(
-            Classifier.load(model, neutral_label=neutral_label), first, threshold
-        )
+    def load_anew() -> Classifier:
+        ahead = resolve(first) if first else None
+        classifier = with_first(load(resolve(model), overrides, fp32=fp32), ahead, fp32)
         # The first call sets the tokenizer up, which two threads must not do at once.
         classifier.predict(["ciao"])
         return classifier
@@ -80,15 +81,14 @@ def serve(
     with server.listen(host, port) as listener:
         server.warn_if_open(listener.getsockname()[0], token)
         app = build_app(
-            load(),
-            name=short_name(model),
+            load_anew(),
+            name=resolve(model).short_name,
             token=token,
             queue_size=queue_size,
-            threshold=threshold,
             attributes=mappings,
             feedback=feedback and Feedback(feedback),
             coral_secret=coral_secret,
-            load=load,
+            load=load_anew,
             on_ready=lambda: logger.info("Serving on %s", server.address_of(listener)),
         )
         running = server.build_server(app)

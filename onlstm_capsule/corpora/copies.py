@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from onlstm_capsule.addresses import HANDLES_AND_LINKS
 from onlstm_capsule.configuration.schema import CopyKind
 from onlstm_capsule.corpora.disguises import disguised
-from onlstm_capsule.corpora.examples import HANDLES_AND_LINKS, Example
+from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.corpora.frames import negated, quoted
 from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError

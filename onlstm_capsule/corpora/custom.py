@@ -5,19 +5,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.configuration.corpus_spec import OWN_TABLE
 from onlstm_capsule.configuration.schema import CUSTOM, DataSettings
-from onlstm_capsule.corpora.examples import Corpus, Example, label_counts, repeat_group
+from onlstm_capsule.corpora.examples import Corpus, Example, label_counts
 from onlstm_capsule.corpora.hub_datasets import is_dataset, read_as_tables
-from onlstm_capsule.corpora.own_labels import label_rows
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tables import labels as cells
+from onlstm_capsule.labels.cells import read_labelled
+from onlstm_capsule.labels.names import label_key
+from onlstm_capsule.labels.reader import LabelReader
+from onlstm_capsule.labels.tasks import Gold, Task
 from onlstm_capsule.tables.columns import ReadOptions, only_usual_column
-from onlstm_capsule.tables.gold import read_gold
-from onlstm_capsule.tables.labels import label_key, read_labelled
 from onlstm_capsule.tables.reader import read_rows
-from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tasks import Gold, Task
+from onlstm_capsule.tables.rows import Row, keyed_cells
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,8 @@ def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
         settings.sheet,
     )
     rows, apart = _read_tables(data, settings, options)
-    task, rows, gold = label_rows(rows, settings.neutral_label, settings.multi_label)
+    reader = LabelReader(settings.neutral_label)
+    task, rows, gold = reader.own(rows, settings.multi_label)
     _describe(data, rows, examples := _examples(rows, gold), task)
     parts = _parts(rows)
     sets = {
@@ -51,7 +52,7 @@ def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
     for part, own in apart.items():
         if sets[part]:
             raise InputError(f"{data} has {part} rows in its split column, and others are given.")
-        labelled = read_gold(own, task, settings.neutral_label)
+        labelled = reader.gold(own, task)
         sets[part] = _examples(labelled.rows, labelled.gold)
     training, validation, test = sets.values()
     if validation or test:
@@ -100,12 +101,12 @@ def _examples(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Example]:
 
 def _parts(rows: Sequence[Row]) -> list[str]:
     """Each row's part, as a column named split says."""
-    column = only_usual_column(cells.keyed_cells(rows[0]), "split", rows[0].place)
+    column = only_usual_column(keyed_cells(rows[0]), "split", rows[0].place)
     if column is None or column in rows[0].label_columns:
         return ["train"] * len(rows)
 
     def part(row: Row) -> str:
-        if (name := label_key(cells.keyed_cells(row).get(column))) not in _PART_NAMED:
+        if (name := label_key(keyed_cells(row).get(column))) not in _PART_NAMED:
             raise InputError(
                 f"{row.place}: {column} must be train, validation or test, got {name[:40]!r}. "
                 "If the column means something else, rename it."

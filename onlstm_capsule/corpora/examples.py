@@ -1,17 +1,14 @@
 """Labelled texts, as training sees them."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onlstm_capsule.addresses import HANDLE_PATTERN, LINK_PATTERN
 from onlstm_capsule.configuration.corpus_spec import Credit
-from onlstm_capsule.tasks import Gold, Task
+from onlstm_capsule.labels.tasks import Gold, Task
 
-HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
 # What the models are for. Corpora in other languages lend them labels.
 LANGUAGE = "it"
 
@@ -68,8 +65,3 @@ def label_table(examples: Iterable[Example], task: Task) -> NDArray[np.float32]:
     classes = np.eye(len(task.labels)).tolist()
     rows = [classes[e.label] if isinstance(e.label, int) else e.label for e in examples]
     return np.array(rows, dtype=np.float32).reshape(-1, len(task.labels))
-
-
-def repeat_group(text: str) -> str:
-    """What is left of a text without its handles, links, punctuation and letter case."""
-    return " ".join(re.findall(r"\w+", HANDLES_AND_LINKS.sub(" ", text).casefold())) or text

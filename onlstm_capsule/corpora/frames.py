@@ -8,8 +8,9 @@ import random
 import re
 from dataclasses import replace
 
-from onlstm_capsule.corpora.examples import HANDLES_AND_LINKS, Example
-from onlstm_capsule.tasks import Gold
+from onlstm_capsule.addresses import HANDLES_AND_LINKS
+from onlstm_capsule.corpora.examples import Example
+from onlstm_capsule.labels.tasks import Gold
 
 # In both shared tasks.
 _HARMLESS = 0

@@ -10,13 +10,14 @@ from typing import Any
 
 import datasets
 
-from onlstm_capsule.corpora.examples import Corpus, Example, repeat_group
+from onlstm_capsule.addresses import repeat_group
+from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.labels.reader import LabelReader
+from onlstm_capsule.labels.tasks import Task
 from onlstm_capsule.tables.columns import ReadOptions
-from onlstm_capsule.tables.gold import read_gold
 from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tasks import Task
 
 logger = logging.getLogger(__name__)
 
@@ -100,6 +101,6 @@ def _read_split(split: Any, source: str, task: Task) -> list[Example]:
             raise InputError(f"{place}: {text_column} holds no text.")
         rows.append(Row(str(cells.get("id", number)), cells[text_column], place, cells))
     logger.info("Read %s rows from %s", f"{len(rows):,}", source)
-    labelled = read_gold(rows, task)
+    labelled = LabelReader().gold(rows, task)
     pairs = zip(labelled.rows, labelled.gold, strict=True)
     return [Example(str(row.id), row.text, gold, repeat_group(row.text)) for row, gold in pairs]

@@ -10,11 +10,11 @@ from onlstm_capsule.corpora.custom import load_custom
 from onlstm_capsule.corpora.examples import Corpus
 from onlstm_capsule.corpora.held_out import hold_out
 from onlstm_capsule.corpora.hub_datasets import is_dataset, read_dataset
-from onlstm_capsule.corpora.meanings import Meanings
 from onlstm_capsule.corpora.mixtures import with_mixture
 from onlstm_capsule.corpora.reading import MissingFile, locate, read_split
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tasks import SHARED_TASKS, task_for
+from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.tasks import SHARED_TASKS, task_for
 
 logger = logging.getLogger(__name__)
 

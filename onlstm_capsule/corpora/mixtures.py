@@ -11,11 +11,11 @@ from onlstm_capsule.configuration.schema import DataSettings, MixedCorpus
 from onlstm_capsule.corpora.copies import with_copies
 from onlstm_capsule.corpora.examples import LANGUAGE, Corpus, Example, label_table, unlabelled
 from onlstm_capsule.corpora.held_out import HELD_OUT
-from onlstm_capsule.corpora.meanings import Meanings
 from onlstm_capsule.corpora.reading import MissingFile, read_split
 from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tasks import Task
+from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.tasks import Task
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from onlstm_capsule.corpora.examples import HANDLES_AND_LINKS, Example
-from onlstm_capsule.tasks import Gold, Task
+from onlstm_capsule.addresses import HANDLES_AND_LINKS
+from onlstm_capsule.corpora.examples import Example
+from onlstm_capsule.labels.tasks import Gold, Task
 
 _EMOJI = "😂🤣😊😍😘🥰😉😅🙂😢😭😡🤬😱🤔🙄🤦🤮🤢👍👎👏🙏💪🔥❤💔🌹🎉⚽💥"
 _QUOTATIONS = ("> {}\n\n{}", "<blockquote>{}</blockquote>{}", "[quote]{}[/quote]\n{}")

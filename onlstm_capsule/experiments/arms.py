@@ -11,9 +11,10 @@ from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.runs.evidence import METRICS_FILE, read_metrics, read_predictions
+from onlstm_capsule.labels.cells import predicted_label
+from onlstm_capsule.labels.tasks import Gold, Task
+from onlstm_capsule.models.evidence import METRICS_FILE, read_metrics, read_predictions
 from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.tasks import Gold, Task
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def _read_run(folder: Path, metrics: dict[str, Any], corpus: Corpus, settings: D
             examples = _validation(corpus, settings, metrics["fold"], set(ids))
         else:
             examples = corpus.tests.get(name, [])
-        predicted = [_parse_label(label, corpus.task) for _, label in rows]
+        predicted = [predicted_label(label, corpus.task) for _, label in rows]
         gold = [example.label for example in examples]
         known = [label for label in predicted if label is not None]
         if (
@@ -117,12 +118,3 @@ def _validation(corpus: Corpus, settings: DataSettings, fold: int, ids: set[str]
     if len({example.id for example in corpus.training}) < len(corpus.training):
         return split_fold(corpus, settings, fold)[1]
     return [example for example in corpus.training if example.id in ids]
-
-
-def _parse_label(cell: str, task: Task) -> Gold | None:
-    if not task.multi_label:
-        return task.labels.index(cell) if cell in task.labels else None
-    # Joining again, and not splitting, since a label's own name may hold a bar.
-    flags = tuple(int(f"|{label}|" in f"|{cell}|") for label in task.labels)
-    given = (label for label, flag in zip(task.labels, flags, strict=True) if flag)
-    return flags if "|".join(given) == cell else None

@@ -12,10 +12,10 @@ from onlstm_capsule.corpora.examples import Corpus
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.runs import output as outputs
-from onlstm_capsule.runs.evidence import METRICS_FILE, copy_evidence
-from onlstm_capsule.runs.state import RUN_FILE, is_finished
-from onlstm_capsule.training.models import build_config
+from onlstm_capsule.models.evidence import METRICS_FILE, copy_evidence
+from onlstm_capsule.models.runs import RUN_FILE, is_finished
+from onlstm_capsule.training import output as outputs
+from onlstm_capsule.training.models import backbone_of, build_config
 from onlstm_capsule.training.run import train
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def _check(
             # An earlier arm may be the one that writes this backbone.
             comes_later = Path(recipe.model.backbone).resolve().is_relative_to(roots[0].resolve())
             if run.path not in finished and not comes_later:
-                build_config(recipe, corpus.task.labels, corpus.task.multi_label)
+                build_config(recipe, backbone_of(recipe), corpus.task)
         except InputError as error:
             raise InputError(f"Arm {run.arm}: {error}") from error
     return finished

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.labels.tasks import Gold
 from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.tasks import Gold
 
 TOLERANCE = 1e-4
 MIN_SAME_LABEL = 0.97
@@ -55,7 +55,7 @@ def compare(
 ) -> Check:
     expected, got = (runtime.probabilities(texts, progress=True) for runtime in (model, export))
     alone = np.concatenate([export.probabilities([text]) for text in texts[:SCORED_ALONE]])
-    labels = [model.target().decisions(scores) for scores in (expected, got)]
+    labels = [model.target.decisions(scores) for scores in (expected, got)]
     flipped = (labels[0] != labels[1]).reshape(len(texts), -1).any(axis=1)
     gaps = np.abs(expected - got).max(axis=1)
     known = [index for index, label in enumerate(gold or ()) if label is not None]

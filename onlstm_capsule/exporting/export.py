@@ -1,8 +1,6 @@
 """Writing an export's folder, which appears only once it has passed its check."""
 
 import logging
-import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -22,10 +20,13 @@ from onlstm_capsule.exporting.statistics import measure_inputs
 from onlstm_capsule.files import file_digest, write_json
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.runs import export_folder as folders
-from onlstm_capsule.tables.gold import read_gold
+from onlstm_capsule.labels.reader import LabelReader
+from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.labels.tasks import Gold, Task
+from onlstm_capsule.models import export as folders
+from onlstm_capsule.models.resolving import resolve
+from onlstm_capsule.models.writing import OwnFolder
 from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tasks import Gold, Task
 
 logger = logging.getLogger(__name__)
 
@@ -48,38 +49,25 @@ def export(
     """Export `model`, and check it on `check_rows` or else on the bundled texts."""
     if precision not in ("int8", "fp32"):
         raise InputError(f"The precision must be int8 or fp32, got {precision!r}.")
-    _check_output(output := Path(output), overwrite)
-    folders.refuse_export(model, "Export the model that it was made from.")
-    source = TorchClassifier.from_pretrained(model, device="cpu").with_neutral(neutral_label)
+    stored = resolve(model).in_pytorch("Export the model that it was made from.")
+    folder = OwnFolder(
+        Path(output), folders.RECORD_FILE, "an export", stored, overwrite, folders.EXPORT_FILES
+    )
+    source = TorchClassifier.of(stored, "cpu").with_overrides(Overrides(neutral_label))
     _check_exportable(source)
     texts = [row.text for row in check_rows] or CHECKING_TEXTS
     gold = _gold_labels(check_rows, source.task, neutral_label)
 
-    output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=output) as temporary:
+    with folder.writing() as staging:
         logger.info("Writing the graph in %s", precision)
-        record = _write(source, staging := Path(temporary), precision)
+        record = _write(source, staging, precision)
         logger.info("Checking it against PyTorch on %s texts", f"{len(texts):,}")
         result = check.compare(source, OnnxClassifier(staging), texts, gold)
         if fault := result.fault(is_quantised=precision == "int8"):
             advice = " Try --precision fp32." if precision == "int8" else ""
             raise InputError(f"The export failed its check and was not kept: {fault}.{advice}")
         write_json(staging / folders.RECORD_FILE, record | {"check": asdict(result)})
-        # The record goes first and comes last, so a mix of two exports never loads.
-        (output / folders.RECORD_FILE).unlink(missing_ok=True)
-        for name in folders.EXPORT_FILES:
-            shutil.move(staging / name, output / name)
     return result
-
-
-def _check_output(output: Path, overwrite: bool) -> None:
-    if output.exists() and not output.is_dir():
-        raise InputError(f"{output} is not a folder. Choose another --output.")
-    if folders.is_export(output.resolve()) and output.exists():
-        if not overwrite:
-            raise InputError(f"{output} holds an export. Pass --overwrite to replace it.")
-    elif any(not path.name.startswith(".") for path in output.glob("*")):
-        raise InputError(f"{output} holds files that are not an export. Choose another --output.")
 
 
 def _check_exportable(source: TorchClassifier) -> None:
@@ -98,7 +86,7 @@ def _check_exportable(source: TorchClassifier) -> None:
 def _gold_labels(rows: Sequence[Row], task: Task, neutral: str | None) -> list[Gold | None] | None:
     """None in place of a row that is not labelled."""
     try:
-        labelled = read_gold(rows, task, neutral)
+        labelled = LabelReader(neutral).gold(rows, task)
         by_place = {row.place: gold for row, gold in zip(labelled.rows, labelled.gold, strict=True)}
         return (
             [by_place.get(row.place) for row in rows]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onnx import GraphProto, ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from torch import Tensor
 
-from onlstm_capsule.runs.export_folder import WEIGHTS_FILE
+from onlstm_capsule.models.export import WEIGHTS_FILE
 
 OPSETS = {"": 21, "com.microsoft": 1}
 IR_VERSION = 10

@@ -9,16 +9,19 @@ from numpy.typing import NDArray
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.batches import Window
-from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.inference.classifier import Classifier, load
+from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.models.model import Model
 
 # How far under a threshold, in log-odds, the first model must be to clear a text.
 MARGIN = 1.5
 _PROBE = ["Perché NON ve ne andate?! @anna 1d10t1 🙄 https://example.org &amp; #via"]
 
 
-def with_first(model: Classifier, first: str | None, threshold: float | None = None) -> Classifier:
-    """`threshold` is one that the caller will apply, in place of the model's own."""
-    return model if first is None else Cascade(Classifier.load(first), model, threshold)
+def with_first(model: Classifier, first: Model | None, fp32: bool = False) -> Classifier:
+    if first is None:
+        return model
+    return Cascade(load(first, Overrides(model.overrides.neutral), fp32=fp32), model)
 
 
 class Cascade(Classifier):
@@ -27,16 +30,13 @@ class Cascade(Classifier):
     Whatever may be flagged goes to the second, so no flag rests on the first.
     """
 
-    def __init__(
-        self, first: Classifier, model: Classifier, threshold: float | None = None
-    ) -> None:
+    def __init__(self, first: Classifier, model: Classifier) -> None:
         _check_pair(first, model)
         super().__init__(model.config, model.window_length)
+        self.with_overrides(model.overrides)
         self.first, self.second, self.margin = first, model, MARGIN
-        # The lower of the two, since a threshold may replace that of one label alone.
-        own = np.array(list(model.thresholds.values()))
-        self.bars = own if threshold is None else np.minimum(own, threshold)
-        self.harmful = list(model.target().indices)
+        self.bars = np.array(list(model.target.thresholds.values()))
+        self.harmful = model.target.harmful
 
     @property
     def source_digest(self) -> str:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,17 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD, Scorer, split_windows, window_length
+from modeling_onlstm_capsule.scores import Scorer, split_windows, window_length
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.inference.explanation import MarkedWord, Occlusion
-from onlstm_capsule.inference.ready import cached_export
+from onlstm_capsule.labels.target import Overrides, Target
+from onlstm_capsule.labels.tasks import task_for
 from onlstm_capsule.limits import check_text
-from onlstm_capsule.runs.export_folder import fetch_export, is_export
-from onlstm_capsule.runs.sources import is_ready_model
-from onlstm_capsule.scoring.target import Target
-from onlstm_capsule.tables.labels import label_key, no_neutral_label
-from onlstm_capsule.tasks import task_for
+from onlstm_capsule.models.model import Model
+from onlstm_capsule.models.resolving import resolve
 
 DIVERGED = (
     "The model's weights or scores are not numbers, so its training diverged. "
@@ -53,48 +52,38 @@ class Classifier(ABC):
         self.scorer = Scorer.from_config(config)
         self.task = task_for(self.labels, multi_label=self.scorer.activation == "sigmoid")
         self.window_length = window_length(config, max_length)
+        self.overrides = Overrides()
 
     @staticmethod
     def load(
-        name: str | Path, device: str | None = None, neutral_label: str | None = None
+        name: str | Path | Model,
+        device: str | None = None,
+        neutral_label: str | None = None,
+        *,
+        fp32: bool = False,
     ) -> "Classifier":
-        """Load a ready model by name, or a model or an export from a folder or the Hub.
+        """Load a ready model by name, or any model from a folder or the Hub.
 
-        No code from it is run. A model runs on a GPU if there is one. An export runs on the CPU,
-        and so does a ready model, in int8, unless `device` names another. `neutral_label` is the
-        harmless one, for a model that stores no choice and whose labels' names do not tell.
+        No code from it is run. On a CPU an adapter runs in int8, unless `fp32` is set. A ready
+        model stays on the CPU unless `device` names another, and other weights go to a GPU if
+        there is one. `neutral_label` is the harmless one, where the labels' names do not tell.
         """
-        on_cpu = device in (None, "cpu")
-        if is_ready_model(name) and on_cpu:
-            name = cached_export(str(name))
-        if not is_export(name):
-            from onlstm_capsule.inference.torch_classifier import TorchClassifier
+        return load(resolve(name), Overrides(neutral_label), device, fp32)
 
-            return TorchClassifier.from_pretrained(name, device).with_neutral(neutral_label)
-        if not on_cpu:
-            raise InputError(f"{name} is an export, which runs on the CPU and not on {device}.")
-        from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
-
-        return OnnxClassifier(fetch_export(name)).with_neutral(neutral_label)
-
-    def with_neutral(self, label: str | None) -> Self:
-        """Take `label` as the harmless one. Without it, the model must know its own."""
-        if self.scorer.activation != "softmax":
-            return self
-        if label is not None:
-            keys = [label_key(name) for name in self.labels]
-            if label_key(label) not in keys:
-                raise InputError(f"--neutral-label {label} is not one of {', '.join(self.labels)}.")
-            self.scorer = replace(self.scorer, neutral_label_id=keys.index(label_key(label)))
-            self.config = {**self.config, "neutral_label_id": self.scorer.neutral_label_id}
-        if self.scorer.neutral_label_id is None:
-            raise no_neutral_label("This model's labels", self.labels)
+    def with_overrides(self, overrides: Overrides) -> Self:
+        """From here on, every label, flag and threshold that it gives obeys them."""
+        self.overrides = overrides
+        self.target = Target.choose(self.task, self.scorer, overrides)
+        neutral = self.target.scorer.neutral_label_id
+        if neutral != self.scorer.neutral_label_id:
+            self.scorer = replace(self.scorer, neutral_label_id=neutral)
+            self.config = {**self.config, "neutral_label_id": neutral}
         return self
 
-    def with_neutral_if_listed(self, label: str | None) -> Self:
-        """Like `with_neutral`, where `label` may instead be a file's own word for harmless."""
-        is_ours = label is not None and label_key(label) in map(label_key, self.labels)
-        return self.with_neutral(label if is_ours else None)
+    @cached_property
+    def target(self) -> Target:
+        """The labels that hold a comment, with the thresholds in force."""
+        return Target.choose(self.task, self.scorer)
 
     @property
     def digest(self) -> str:
@@ -104,12 +93,6 @@ class Classifier(ABC):
     @property
     @abstractmethod
     def source_digest(self) -> str: ...
-
-    @property
-    def thresholds(self) -> dict[str, float]:
-        """For each harmful label. Where labels exclude each other, their scores add up to it."""
-        stored = self.scorer.thresholds or (DEFAULT_THRESHOLD,) * len(self.labels)
-        return {self.labels[index]: stored[index] for index in self.target().indices}
 
     @abstractmethod
     def fingerprint(self) -> list[float]:
@@ -124,10 +107,6 @@ class Classifier(ABC):
     @abstractmethod
     def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
         """Batches that hold all the windows, in any order, each with its logits."""
-
-    def target(self, positive: str | None = None) -> Target:
-        """What to flag: the label `positive`, or else all but the neutral one."""
-        return Target.choose(self.task, self.scorer, positive)
 
     def window_logits(
         self, texts: Sequence[str], progress: bool = False, on_progress: OnProgress | None = None
@@ -188,7 +167,7 @@ class Classifier(ABC):
         return [self.prediction(row) for row in self.probabilities(texts, progress)]
 
     def prediction(self, scores: NDArray) -> Prediction:
-        given = tuple(self.labels[index] for index in self.scorer.decide(scores))
+        given = tuple(self.labels[index] for index in self.target.decide(scores))
         by_label = dict(zip(self.labels, scores.tolist(), strict=True))
         return Prediction(given[0] if given else None, by_label, given)
 
@@ -200,10 +179,25 @@ class Classifier(ABC):
     def explain(self, text: str) -> list[MarkedWord]:
         """The words that drove the score of the text's label, if it gets one."""
         (logits,) = self.window_logits([text])
-        given = self.scorer.decide(self.scorer.scores(logits))
+        given = self.target.decide(self.scorer.scores(logits))
         return self.marked_words(text, logits, given[0]) if given else []
 
     def marked_words(self, text: str, window_logits: NDArray, label: int) -> list[MarkedWord]:
         """Like `explain`, for any label of a text whose logits are known."""
         occlusion = Occlusion(self, text, window_logits, label)
         return occlusion.marked_words(self.explainer.window_logits(occlusion.texts))
+
+
+def load(
+    model: Model, overrides: Overrides, device: str | None = None, fp32: bool = False
+) -> Classifier:
+    """Each runtime is imported only if it is used."""
+    if folder := model.graph(device, fp32):
+        from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+
+        return OnnxClassifier(folder).with_overrides(overrides)
+    from onlstm_capsule.inference.torch_classifier import TorchClassifier
+
+    classifier = TorchClassifier.of(model.in_pytorch(""), device)
+    classifier.half_precision &= not fp32
+    return classifier.with_overrides(overrides)

@@ -13,7 +13,7 @@ from onlstm_capsule.errors import InputError, first_line
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.runs.export_folder import GRAPH_FILE, read_export_record
+from onlstm_capsule.models.export import GRAPH_FILE, read_export_record
 
 # Enough rows for a matrix product to run at full rate, and few enough to stay in the cache.
 BATCH_TOKENS = 192

@@ -3,23 +3,16 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any, Self
 
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModelForSequenceClassification
 
-from modeling_onlstm_capsule import register
 from onlstm_capsule.cores import limit_torch_threads
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.inference import backbones, merging
 from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
 from onlstm_capsule.inference.classifier import DIVERGED, Classifier
-from onlstm_capsule.inference.tokenizer import load_tokenizer
-from onlstm_capsule.runs.adapter_folder import adapter_folder
-from onlstm_capsule.runs.sources import split_revision
-from onlstm_capsule.runs.state import refuse_unfinished
+from onlstm_capsule.models.model import TorchModel, Weights
 
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 16_384
@@ -34,17 +27,19 @@ class TorchClassifier(Classifier):
         self.half_precision = model.device.type == "cuda"
 
     @classmethod
-    def from_pretrained(cls, name: str | Path, device: str | None = None) -> Self:
-        """Load a checkpoint or an adapter, on a GPU if there is one. No code from it is run."""
-        refuse_unfinished(name)
-        if folder := adapter_folder(name):
-            model, tokenizer = merging.merged_model(folder), merging.adapter_tokenizer(folder)
-        else:
-            model, tokenizer = _load_checkpoint(name)
+    def of(cls, source: TorchModel, device: str | None = None) -> Self:
+        """On a GPU if there is one."""
+        model, tokenizer = (weights := source.weights()).network, weights.tokenizer
         # A sum is finite only if all its terms are.
         if not all(weight.sum().isfinite() for weight in model.parameters()):
-            raise InputError(f"{name}: {DIVERGED}")
+            raise InputError(f"{source}: {DIVERGED}")
         return cls(model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), tokenizer)
+
+    @property
+    def weights(self) -> Weights:
+        """To be saved, and so with the neutral label in force."""
+        self.model.config.neutral_label_id = self.scorer.neutral_label_id
+        return Weights(self.model, self.tokenizer)
 
     @property
     def source_digest(self) -> str:
@@ -79,20 +74,3 @@ class TorchClassifier(Classifier):
         inputs = {name: torch.from_numpy(x).to(self.model.device) for name, x in padded.items()}
         with torch.autocast(self.model.device.type, torch.float16) if half else nullcontext():
             return self.model(**inputs).logits.float().cpu().numpy()
-
-
-def _load_checkpoint(name: str | Path) -> tuple[Any, Any]:
-    register()
-    source, revision = split_revision(name)
-    with backbones.loading(name):
-        model, loading = AutoModelForSequenceClassification.from_pretrained(
-            source,
-            revision=revision,
-            trust_remote_code=False,
-            dtype=torch.float32,
-            output_loading_info=True,
-        )
-        tokenizer = load_tokenizer(name)
-    if missing := sorted(loading["missing_keys"]):
-        raise InputError(f"{name} is not a trained classifier: it lacks {missing[0]}.")
-    return model, tokenizer

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import get_token, snapshot_download
+from huggingface_hub import get_token
 from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
@@ -13,14 +13,15 @@ from onlstm_capsule.configuration.corpus_spec import spec_names
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.labels.target import Overrides
 from onlstm_capsule.model_cards.card import UNPUBLISHED_ID, render_card
+from onlstm_capsule.models.card_file import CARD_FILE, without_seal
+from onlstm_capsule.models.evidence import read_metrics
+from onlstm_capsule.models.export import read_export_record
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.publishing.proof import prove_loads_alone
 from onlstm_capsule.publishing.staging import stage_export, stage_model, stage_space
 from onlstm_capsule.publishing.upload import create_repo, files_in, upload
-from onlstm_capsule.runs.card_file import CARD_FILE, without_seal
-from onlstm_capsule.runs.evidence import read_metrics
-from onlstm_capsule.runs.export_folder import read_export_record, refuse_export
-from onlstm_capsule.runs.sources import model_folder, split_revision
 
 logger = logging.getLogger(__name__)
 
@@ -53,15 +54,16 @@ def push(
     _check_repo_id(repo_id)
     if not dry_run and get_token() is None:
         raise InputError("No Hub token. Run `hf auth login`, or set HF_TOKEN, with write access.")
-    refuse_export(model, "Push the model that it was made from, and pass this as --export.")
+    source = resolve(model).in_pytorch(
+        "Push the model that it was made from, and pass this as --export."
+    )
     exported_from = read_export_record(export)["source_digest"] if export else None
-    classifier = TorchClassifier.from_pretrained(model, device="cpu").with_neutral(neutral_label)
+    classifier = TorchClassifier.of(source, "cpu").with_overrides(Overrides(neutral_label))
     digest = classifier.source_digest
     if export and exported_from != digest:
         raise InputError(f"{export} was not made from {model} as it is now. Export it again.")
-    if (folder := model_folder(model)) is None:
-        source, source_revision = split_revision(model)
-        folder = Path(snapshot_download(source, revision=source_revision))
+    folder = source.files()
+    if source.folder is None:
         card = card or (folder / CARD_FILE if (folder / CARD_FILE).is_file() else None)
     content = _card_content(classifier, folder, repo_id, card)
     if private is None:
@@ -73,7 +75,7 @@ def push(
 
     with tempfile.TemporaryDirectory(prefix="onlstm-capsule-") as temporary:
         (staging := Path(temporary, "model")).mkdir()
-        stage_model(folder, classifier, content, staging)
+        stage_model(source, classifier.weights, content, staging)
         if export:
             stage_export(export, staging)
         logger.info("Checking that the model loads on its own")

@@ -11,8 +11,8 @@ from huggingface_hub.errors import HfHubHTTPError
 
 from onlstm_capsule.errors import InputError, first_line
 from onlstm_capsule.files import read_json
-from onlstm_capsule.publishing.staging import WEIGHT_PATTERNS
-from onlstm_capsule.runs.export_folder import EXPORT_FILES, HUB_FOLDER, RECORD_FILE
+from onlstm_capsule.models.checkpoint import WEIGHT_PATTERNS
+from onlstm_capsule.models.export import EXPORT_FILES, HUB_FOLDER, RECORD_FILE
 
 logger = logging.getLogger(__name__)
 

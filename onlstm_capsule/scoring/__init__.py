@@ -1,1 +1,1 @@
-"""The official metrics, and reports built on them."""
+"""A model against gold labels: metrics, evaluations, audits and their reports."""

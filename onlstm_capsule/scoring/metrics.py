@@ -6,8 +6,8 @@ from typing import Any
 import datasets
 import evaluate
 
+from onlstm_capsule.labels.tasks import HATE_SPEECH, MISOGYNY, Task
 from onlstm_capsule.scoring.official import column_scores, confusion_matrix, official_score
-from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, Task
 
 
 class TaskMetric(evaluate.Metric):

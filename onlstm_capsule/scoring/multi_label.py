@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from onlstm_capsule.labels.tasks import Labels
 from onlstm_capsule.scoring.official import percentile_interval, ratio
-from onlstm_capsule.tasks import Labels
 
 BOOTSTRAP_SAMPLES = 2_000
 OUTCOMES = ("true negative", "false positive", "false negative", "true positive")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from onlstm_capsule.tasks import Labels, Task
+from onlstm_capsule.labels.tasks import Labels, Task
 
 BOOTSTRAP_SAMPLES = 10_000
 

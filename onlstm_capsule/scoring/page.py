@@ -11,12 +11,12 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from onlstm_capsule.labels.target import Target
+from onlstm_capsule.labels.tasks import Gold, Task
 from onlstm_capsule.scoring import plots, thresholds
 from onlstm_capsule.scoring.reliability import reliability_bins
 from onlstm_capsule.scoring.report import Report, confusion_headings
-from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.tables.rows import Row
-from onlstm_capsule.tasks import Gold, Task
 
 MISTAKES_SHOWN = 25
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from onlstm_capsule.labels.tasks import Labels, Task
 from onlstm_capsule.scoring import multi_label, official
-from onlstm_capsule.tasks import Labels, Task
 
 _DRAWS_AT_ONCE = 250
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onlstm_capsule.tasks import Labels
+from onlstm_capsule.labels.tasks import Labels
 
 BINS = 15
 

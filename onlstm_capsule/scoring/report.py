@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from numpy.typing import NDArray
 
+from onlstm_capsule.labels.tasks import Labels, Task
 from onlstm_capsule.scoring import multi_label, official
 from onlstm_capsule.scoring.reliability import calibration_error
-from onlstm_capsule.tasks import Labels, Task
 
 
 @dataclass(frozen=True)

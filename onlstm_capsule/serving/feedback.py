@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.cells import NOT_LABELLED
 from onlstm_capsule.tables.cells import csv_cell, to_json
 from onlstm_capsule.tables.columns import DECIDED_AT, FEEDBACK_COLUMNS
-from onlstm_capsule.tables.labels import NOT_LABELLED
 
 
 class Feedback:

@@ -107,9 +107,7 @@ def _moderation(scores: NDArray, model: Served) -> dict[str, Any]:
     return {
         "flagged": model.is_flagged(scores),
         "categories": {name: bool(t and t.is_flagged(scores)) for name, t in targets.items()},
-        "category_scores": {
-            n: float(t.flag_scores(scores)) if t else 0.0 for n, t in targets.items()
-        },
+        "category_scores": {n: t.score(scores) if t else 0.0 for n, t in targets.items()},
         "category_applied_input_types": {
             name: ["text"] if t else [] for name, t in targets.items()
         },

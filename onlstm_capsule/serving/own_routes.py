@@ -46,7 +46,7 @@ async def explain(
     (logits,) = await model.logits([body.inputs], request.is_disconnected)
     scores = classifier.scorer.scores(logits)
     prediction, words = classifier.prediction(scores), []
-    for label in classifier.scorer.decide(scores)[:1]:
+    for label in classifier.target.decide(scores)[:1]:
         occlusion = await asyncio.to_thread(Occlusion, classifier, body.inputs, logits, label)
         without_words = await model.explaining.submit(occlusion.texts, request.is_disconnected)
         words = occlusion.marked_words(without_words)
@@ -54,7 +54,7 @@ async def explain(
         label=prediction.label,
         labels=list(prediction.labels),
         scores=prediction.scores,
-        thresholds=classifier.thresholds,
+        thresholds=classifier.target.thresholds,
         explanation=words,
         model=model.name,
         digest=model.digest,

@@ -13,7 +13,6 @@ from pydantic.alias_generators import to_camel
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.limits import check_text
 from onlstm_capsule.serving import paths
-from onlstm_capsule.serving.attributes import IDENTITY_ATTACK, TOXICITY
 from onlstm_capsule.serving.feedback import Feedback
 from onlstm_capsule.serving.messages import MAX_REQUEST_TEXTS, few
 from onlstm_capsule.serving.recorder import Model
@@ -23,7 +22,6 @@ logger = logging.getLogger(__name__)
 
 # It ends at a line break, or at closing punctuation before a space.
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…][\"”»')]{0,3}(?=\s)|(?=\n)|\Z)\s*")
-_FEEDBACK_LABELS = {TOXICITY: "toxicity", IDENTITY_ATTACK: "hate"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Short = Annotated[str, Field(max_length=1000)]
@@ -87,7 +85,7 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
         by_part = [model.classifier.scorer.scores(own) for own in logits]
         answers: dict[str, Any] = {}
         for name in filter(model.attributes.__contains__, asked):
-            score_of = model.attributes[name].flag_scores
+            score_of = model.attributes[name].score
             least = (asked[name] or AttributeParameters()).score_threshold or 0
             if score_of(scores) < least:
                 continue
@@ -110,7 +108,7 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
         for name, text in row.items():
             check_text(text or "", f"The comment's {name}")
         if feedback and not body.do_not_store and body.comment.text.strip():
-            labels = {name: _feedback_label(name, model) for name in _names(model)}
+            labels = {name: model.attributes[name].feedback_label for name in _names(model)}
             decided = {labels[k]: v.summary_score.value for k, v in body.attribute_scores.items()}
             try:
                 await asyncio.to_thread(feedback.append, row, decided, list(labels.values()))
@@ -147,14 +145,8 @@ def _check_attributes(names: list[str], model: Served) -> None:
         )
 
 
-def _feedback_label(name: str, model: Served) -> str:
-    """The label that a decision teaches: the attribute's one label, or else one of its name."""
-    target = model.attributes[name]
-    return target.name if len(target.indices) == 1 else _FEEDBACK_LABELS.get(name, name.lower())
-
-
-def _probability(score: Any) -> dict[str, Any]:
-    return {"value": min(float(score), 1.0), "type": "PROBABILITY"}
+def _probability(score: float) -> dict[str, Any]:
+    return {"value": score, "type": "PROBABILITY"}
 
 
 def _echo(body: AnalyzeRequest | SuggestRequest) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from onlstm_capsule.errors import first_line
 from onlstm_capsule.inference.batches import Window
+from onlstm_capsule.labels.attributes import resolve_attributes
 from onlstm_capsule.limits import MAX_TEXT_CHARACTERS, check_text
-from onlstm_capsule.serving.attributes import resolve_attributes
 from onlstm_capsule.serving.batcher import Batcher
 from onlstm_capsule.serving.failures import ScoringFailed
 from onlstm_capsule.serving.feedback import Feedback
@@ -34,7 +34,6 @@ class Settings:
     name: str = "model"
     token: str | None = None
     queue_size: int = 512
-    threshold: float | None = None
     attributes: dict[str, list[str]] = field(default_factory=dict)
     feedback: Feedback | None = None
     coral_secret: str | None = None
@@ -46,12 +45,9 @@ class Served:
     """One loaded model. A request holds on to the one that it began with."""
 
     def __init__(self, classifier: "Classifier", settings: Settings, metrics: Metrics) -> None:
-        if settings.threshold is not None:
-            thresholds = (settings.threshold,) * len(classifier.labels)
-            classifier.scorer = replace(classifier.scorer, thresholds=thresholds)
         self.classifier, self.metrics = classifier, metrics
         self.name, self.digest = settings.name, classifier.digest
-        self.attributes = resolve_attributes(classifier, settings.attributes)
+        self.attributes = resolve_attributes(classifier.target, settings.attributes)
         self._batchers = {
             own: Batcher(own.windows, partial(_score_windows, own), settings.queue_size)
             for own in (classifier, classifier.explainer)
@@ -82,7 +78,7 @@ class Served:
         return [self.classifier.scorer.scores(own) for own in await self.logits(texts, has_left)]
 
     def is_flagged(self, scores: NDArray) -> bool:
-        return self.classifier.target().is_flagged(scores)
+        return self.classifier.target.is_flagged(scores)
 
 
 def _score_windows(classifier: "Classifier", windows: list[Window]) -> dict[Window, NDArray]:

@@ -41,6 +41,10 @@ class Row:
         check_text(self.text, self.place)
 
 
+def keyed_cells(row: Row) -> dict[str, Any]:
+    return {column_key(name): cell for name, cell in row.cells.items()}
+
+
 def is_empty(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 

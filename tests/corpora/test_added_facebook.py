@@ -5,8 +5,8 @@ import pytest
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.runs.output import run_identity
 from onlstm_capsule.training import run
+from onlstm_capsule.training.output import run_identity
 
 ON = "data.add_facebook=true"
 COMMENTS = "1\tBuona domenica\t0\n2\tLa festa dei rom\t0\n3\tAndate via\t1\n"

@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
+from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.configuration.loading import load_recipe
-from onlstm_capsule.corpora.examples import repeat_group
 from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError

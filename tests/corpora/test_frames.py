@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from onlstm_capsule.auditing.cases import read_cases
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora import frames
 from onlstm_capsule.corpora.copies import with_copies
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.scoring.audit_cases import read_cases
 from tests.support import REAL_DATA, needs_real_data
 
 TEXT = "@amica Il {sole} scotta troppo!! https://example.org"

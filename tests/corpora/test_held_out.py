@@ -1,13 +1,14 @@
 import pytest
 from huggingface_hub import ModelCard
 
+from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.configuration.loading import load_recipe
-from onlstm_capsule.corpora.examples import Corpus, Example, repeat_group
+from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.corpora.held_out import hold_out
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.experiments.arms import read_arms
-from onlstm_capsule.tasks import HATE_SPEECH
+from onlstm_capsule.labels.tasks import HATE_SPEECH
 from onlstm_capsule.training.run import train
 from tests.support import REAL_DATA, needs_real_data
 

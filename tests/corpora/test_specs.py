@@ -10,9 +10,9 @@ from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.credits import model_licence
 from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.loading import load_corpus
-from onlstm_capsule.corpora.meanings import Meanings
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.meanings import Meanings
 from tests.support import REAL_DATA, ROOT, made_up_rows, needs_real_data, write_csv
 
 

@@ -3,15 +3,15 @@ import shutil
 import pytest
 import torch
 
-from onlstm_capsule.auditing.audit import audit
-from onlstm_capsule.auditing.cases import read_cases
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.runs.output import run_identity
+from onlstm_capsule.scoring.audit import audit
+from onlstm_capsule.scoring.audit_cases import read_cases
 from onlstm_capsule.training import trainer
 from onlstm_capsule.training.loss import partial_loss
+from onlstm_capsule.training.output import run_identity
 from onlstm_capsule.training.run import train
 from tests.support import REAL_DATA, needs_real_data
 

@@ -13,10 +13,10 @@ from onlstm_capsule.experiments.arms import Arm, Run, ScoredSet, read_arms
 from onlstm_capsule.experiments.chart import comparison_chart
 from onlstm_capsule.experiments.comparison import SeedNoise, compare, difference
 from onlstm_capsule.files import read_json
+from onlstm_capsule.labels.tasks import HATE_SPEECH, MISOGYNY, task_for
 from onlstm_capsule.scoring.paired import resampled_scores
 from onlstm_capsule.scoring.plots import to_png
 from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY, task_for
 from onlstm_capsule.training.run import train
 from tests.support import made_up_rows, write_csv
 

@@ -41,9 +41,10 @@ def test_the_claims_use_every_arm_and_no_other():
 
 def test_committed_evidence_is_of_the_runs_that_the_studies_ask_for():
     committed = list(report.HERE.glob("evidence/**/metrics.json"))
-    runs = planned(*report.STUDIES, "improvements", "candidates")
+    runs = planned(*report.STUDIES, "candidates")
     recipes = {folder: run.recipe for folder, run in runs.items()}
-    assert committed
+    recipes |= {report.CARDS / run.arm: run.recipe for run in planned("headline").values()}
+    committed += report.CARDS.glob("*-paper/metrics.json")
     for path in committed:
         assert Recipe.model_validate(read_json(path)["recipe"]) == recipes[path.parent]
 
@@ -57,13 +58,3 @@ def test_the_manuals_example_is_a_valid_study(tmp_path):
     page = (ROOT / "docs" / "studies.md").read_text(encoding="utf-8")
     (tmp_path / "heads.yaml").write_text(re.search("```yaml\n(.*?)```", page, re.DOTALL)[1])
     assert len(load_study(tmp_path / "heads.yaml")) == 7
-
-
-def test_improvements_are_chosen_without_the_test_sets():
-    settings = [run.recipe.data for run in planned("improvements").values()]
-    assert {(data.corpus, data.score_test, *data.hold_out) for data in settings} == {
-        ("haspeede2", False, "news", "topic", "facebook"),
-        ("haspeede2", False, "news", "facebook"),
-        ("haspeede2", False, "news", "topic"),
-        ("ami", False, "longer"),
-    }

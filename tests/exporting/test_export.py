@@ -12,7 +12,7 @@ from modeling_onlstm_capsule.heads import OnLstmCapsuleHead
 from onlstm_capsule.exporting import check, linear
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.runs.export_folder import EXPORT_FILES
+from onlstm_capsule.models.export import EXPORT_FILES
 from tests.support import AWKWARD_TEXTS, CapsuleModel, json_lines, made_up_rows, write_csv
 
 MODEL_LIBRARIES = {"torch", "transformers", "onnxruntime", "tokenizers", "accelerate", "datasets"}

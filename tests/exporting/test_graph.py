@@ -14,7 +14,7 @@ from onlstm_capsule.exporting.graph import Graph, as_model, tensor
 from onlstm_capsule.exporting.linear import Int8Layers
 from onlstm_capsule.exporting.statistics import InputStatistics
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.runs.export_folder import WEIGHTS_FILE
+from onlstm_capsule.models.export import WEIGHTS_FILE
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from tests.support import (
     AWKWARD_TEXTS,

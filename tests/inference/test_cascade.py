@@ -10,9 +10,9 @@ import pytest
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.inference.backbones import fold_temperature
 from onlstm_capsule.inference.cascade import MARGIN, Cascade
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.models.backbones import fold_temperature
 from tests.support import by_label, json_lines, made_up_rows, running_server
 
 TEXTS = list(dict.fromkeys(text for _, text, _ in made_up_rows(60, 3, 5)))
@@ -42,7 +42,7 @@ def test_a_text_gets_one_models_scores_whatever_its_neighbours(model):
     scores = cascade.probabilities(TEXTS)
     cleared, passed_on = (np.abs(scores - own).max(axis=1) < 1e-5 for own in (early, late))
     assert (cleared != passed_on).all() and cleared.any() and passed_on.any()
-    assert not any(model.target().is_flagged(row) for row in scores[cleared])
+    assert not any(model.target.is_flagged(row) for row in scores[cleared])
     alone = np.concatenate([cascade.probabilities([text]) for text in TEXTS])
     assert alone == pytest.approx(scores, abs=1e-5)
 
@@ -76,6 +76,7 @@ def test_words_are_weighed_by_one_model(model):
     assert cascade.marked_words(text, logits, 1) == model.marked_words(text, logits, 1) != []
 
 
+@pytest.mark.slow
 def test_predict_and_serve_take_a_first_model(cli, trained, exported):
     model, options = trained["ami"], ("--first", exported["ami"], "--threshold", "0.3")
     first = Classifier.load(exported["ami"])

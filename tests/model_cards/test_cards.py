@@ -82,6 +82,7 @@ def committed_predictions(name, test):
 
 @needs_real_data
 @pytest.mark.parametrize(("name", "test"), [("haspeede2", "news"), ("ami", "ami")])
+@pytest.mark.slow
 def test_committed_weights_give_the_committed_predictions(name, test, moderation_cache):
     examples = load_corpus(load_recipe(name).data, REAL_DATA).tests[test][::20]
     texts = "".join(json.dumps({"text": example.text}) + "\n" for example in examples)

@@ -65,6 +65,7 @@ def test_the_activation_follows_the_problem_type(problem_type, labels, activatio
     assert Scorer.from_config(config).activation == activation
 
 
+@pytest.mark.slow
 def test_windowing_and_calibration_import_without_torch():
     code = "import sys, modeling_onlstm_capsule.scores; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -94,6 +94,7 @@ def test_a_saved_folder_stands_alone_and_agrees_with_the_library(trained, probe,
         assert_agrees_with_the_library(folder, result)
 
 
+@pytest.mark.slow
 def test_a_plain_trainer_fine_tunes_it_into_a_folder_that_stands_alone(trained, probe, tmp_path):
     pairs = [(folder, tmp_path / f"tuned_{name}") for name, folder in trained.items()]
     run_alone(FINE_TUNE, *(path for pair in pairs for path in pair), home=tmp_path / "home")

@@ -1,7 +1,9 @@
 import pytest
 
-from onlstm_capsule.runs.export_folder import EXPORT_FILES
+from onlstm_capsule.models.export import EXPORT_FILES
 from tests.support import json_lines
+
+pytestmark = pytest.mark.slow
 
 REPO = "owner/model"
 EXPORT = {f"onnx/{name}" for name in EXPORT_FILES}

@@ -17,6 +17,8 @@ from onlstm_capsule.training.run import train
 from tests.publishing.hub import sha256
 from tests.support import by_label, made_up_rows, run_alone, write_workbook
 
+pytestmark = pytest.mark.slow
+
 REPO = "owner/model"
 REPO_FILES = {
     *CODE_FILES,

@@ -7,12 +7,15 @@ import time
 from contextlib import contextmanager
 
 import httpx
+import pytest
 from huggingface_hub import SpaceCard
 from playwright.sync_api import expect
 
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.publishing.staging import REPO_FILES
 from tests.support import browser_page, fresh_caches
+
+pytestmark = pytest.mark.slow
 
 REPO = "owner/model"
 

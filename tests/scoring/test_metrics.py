@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from onlstm_capsule.labels.tasks import HATE_SPEECH, MISOGYNY
 from onlstm_capsule.scoring.metrics import AmiMetric, HaSpeeDe2Metric
 from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY
 
 
 def pairs(classes):

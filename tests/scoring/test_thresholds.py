@@ -8,10 +8,10 @@ from sklearn.metrics import f1_score, multilabel_confusion_matrix
 
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.target import Target
+from onlstm_capsule.labels.tasks import MISOGYNY, task_for
 from onlstm_capsule.scoring.report import build_report
-from onlstm_capsule.scoring.target import Target
 from onlstm_capsule.scoring.thresholds import for_precision, for_recall, operating_point
-from onlstm_capsule.tasks import MISOGYNY, task_for
 from tests.support import browser_page, json_lines, made_up_rows, write_csv
 
 
@@ -102,6 +102,7 @@ def test_bad_options_exit_with_2(cli, trained, noisy, options, message):
     assert result.status == 2 and message in result.err
 
 
+@pytest.mark.slow
 def test_the_report_stands_alone_and_shows_markup_as_text(cli, trained, noisy, tmp_path):
     options = ["--json", "--recall", 0.9, "--report", tmp_path / "report.html"]
     report = json.loads(cli("evaluate", trained["haspeede2"], noisy, *options).out)

@@ -14,6 +14,8 @@ import pytest
 from onlstm_capsule import Classifier
 from tests.support import ROOT, by_label, copy_source, running_server
 
+pytestmark = pytest.mark.slow
+
 
 def instruction(keyword, holding=""):
     lines = (ROOT / "Dockerfile").read_text(encoding="utf-8").splitlines()

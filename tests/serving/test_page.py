@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from onlstm_capsule import Classifier
 from tests.support import browser_page
 
 
+@pytest.mark.slow
 def test_the_page_shows_a_score_and_marked_words_and_no_markup(serve, classifier):
     text = "🙂🙂 pioggia <img id=markup src=x>\npioggia"
     (expected,), words = classifier.predict([text]), classifier.explain(text)
@@ -21,6 +23,7 @@ def test_the_page_shows_a_score_and_marked_words_and_no_markup(serve, classifier
         assert page.locator("#markup").count() == 0
 
 
+@pytest.mark.slow
 def test_on_a_phone_it_shows_every_label_against_its_threshold(serve, adapter):
     classifier = Classifier.load(adapter)
     with browser_page() as page:

@@ -16,6 +16,8 @@ from onlstm_capsule import Classifier
 from onlstm_capsule.serving.service import Service, Settings
 from tests.support import by_label, running_server
 
+pytestmark = pytest.mark.slow
+
 
 def wait_until(condition):
     deadline = time.monotonic() + 60

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.cells import gold_class
+from onlstm_capsule.labels.tasks import HATE_SPEECH, MISOGYNY
 from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
 from onlstm_capsule.tables.columns import ReadOptions
-from onlstm_capsule.tables.labels import gold_class
 from onlstm_capsule.tables.reader import read_rows
-from onlstm_capsule.tasks import HATE_SPEECH, MISOGYNY
 
 ROWS = [("007", '"Piove", dice; però no', "1"), ("8", "++ sole\u2028oggi ", "0"), ("9", "NA", "1")]
 

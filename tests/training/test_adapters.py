@@ -11,7 +11,7 @@ from onlstm_capsule import Classifier
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.exporting.export import export
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.runs.evidence import read_predictions
+from onlstm_capsule.models.evidence import read_predictions
 from onlstm_capsule.training import results, run
 from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.packing import packed
@@ -87,6 +87,7 @@ def test_the_merge_is_the_model_that_was_trained(tiny_recipe, corpora, tmp_path,
     assert_close(Classifier.load(tmp_path).model(**batch).logits, seen[0] / 2, atol=5e-3, rtol=0)
 
 
+@pytest.mark.slow
 def test_a_merge_loads_without_the_package(adapter, cli, tmp_path):
     assert cli("merge", adapter, "--output", tmp_path / "merged").status == 0
     alone = run_alone(SCORE_ALONE, tmp_path / "merged", json.dumps(TEXTS), home=tmp_path / "home")

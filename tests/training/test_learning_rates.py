@@ -3,7 +3,7 @@ import pytest
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tasks import HATE_SPEECH
+from onlstm_capsule.labels.tasks import HATE_SPEECH
 from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from onlstm_capsule.training.trainer import FoldTrainer, build_arguments

@@ -191,6 +191,7 @@ def test_a_collapsed_model_gets_a_warning(tiny_recipe, corpora, tmp_path, caplog
     assert "The model collapsed" in caplog.text
 
 
+@pytest.mark.slow
 def test_accelerate_launch_trains_with_two_cpu_processes(backbone, corpora, tmp_path):
     command = ["train", "haspeede2", "--data", corpora, "--output", "run"]
     options = set_options(tiny_changes(backbone, "training.epochs=8", "training.batch_size=4"))

@@ -12,7 +12,7 @@ from transformers import TrainingArguments
 
 from onlstm_capsule.configuration.schema import TrainingSettings
 from onlstm_capsule.cores import default_threads, limit_torch_threads
-from onlstm_capsule.runs.evidence import describe_software
+from onlstm_capsule.models.evidence import describe_software
 from onlstm_capsule.training import trainer
 from onlstm_capsule.training.batching import EpochSampler
 from onlstm_capsule.training.hardware import choose_precision
@@ -85,6 +85,7 @@ def test_threads_keep_within_a_containers_quota(monkeypatch):
     assert default_threads() == torch.get_num_threads() == 1
 
 
+@pytest.mark.slow
 def test_idle_training_threads_sleep():
     environment = {k: v for k, v in os.environ.items() if k != "OMP_WAIT_POLICY"}
     code = "import onlstm_capsule.training.run"

@@ -5,7 +5,7 @@ import pytest
 from transformers import AutoTokenizer
 
 from onlstm_capsule import Classifier
-from onlstm_capsule.inference.tokenizer import split_rules
+from onlstm_capsule.models.tokenizer import split_rules
 from onlstm_capsule.training.tokenizer import build_tokenizer
 
 
@@ -37,6 +37,7 @@ def test_preprocessing_is_stored_with_the_tokenizer(tokenizers, backbone, text, 
     assert [tokenizer(text)["input_ids"] for tokenizer in tokenizers] == [expected] * 3
 
 
+@pytest.mark.slow
 def test_a_trained_models_tokenizer_loads_without_a_warning_about_its_type(trained):
     # In a process of its own, since other tests have registered the models in this one.
     code = "import sys, onlstm_capsule.training.tokenizer as t; t.build_tokenizer(sys.argv[1])"

@@ -1,0 +1,97 @@
+"""An encoder's weights under one of the classifiers.
+
+BERT and CamemBERT become the XLM-RoBERTa that computes the same. CamemBERT differs only in name.
+BERT numbers positions from 0, and XLM-R from the id of its padding token plus one, so BERT's table
+of positions moves down by that many rows.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from transformers import BertModel, PreTrainedConfig, XLMRobertaForSequenceClassification
+from transformers.utils import logging
+
+from .modeling_onlstm_capsule import (
+    XLMRobertaCnnOnLstmForSequenceClassification,
+    XLMRobertaOnLstmCapsuleForSequenceClassification,
+    XLMRobertaPoolerForSequenceClassification,
+)
+
+CLASSIFIERS = (
+    XLMRobertaCnnOnLstmForSequenceClassification,
+    XLMRobertaOnLstmCapsuleForSequenceClassification,
+    XLMRobertaPoolerForSequenceClassification,
+    XLMRobertaForSequenceClassification,
+)
+_POSITIONS = "embeddings.position_embeddings.weight"
+
+
+def model_class_of(model_type: str) -> Any:
+    return next(own for own in CLASSIFIERS if own.config_class.model_type == model_type)
+
+
+def last_layer(model: Any) -> Any:
+    return getattr(model.classifier, "out_proj", model.classifier)
+
+
+@torch.no_grad()
+def fold_temperature(model: Any, temperature: float) -> None:
+    """In the weights, a calibration reaches every loader, and further training moves it along."""
+    for weight in last_layer(model).parameters():
+        weight /= temperature
+
+
+def load_encoder(source: str, config: Any, **hub: Any) -> tuple[Any, list[str]]:
+    """A classifier in fp32 with the weights of `source` that fit `config`, and the rest's names."""
+    kind = PreTrainedConfig.get_config_dict(source, **hub)[0]
+    if kind.get("model_type") == "bert":
+        model, unloaded = with_weights(config, _bert_weights(source, config, hub))
+    else:
+        model, unloaded = _load(source, config, **hub)
+    if missing := [k for k in unloaded if k.startswith(("roberta.embeddings", "roberta.encoder"))]:
+        raise ValueError(f"its weights lack {missing[0]}.")
+    return model, unloaded
+
+
+def with_weights(config: Any, weights: Mapping[str, Tensor]) -> tuple[Any, list[str]]:
+    return _load(None, config, state_dict=weights)
+
+
+def _load(source: str | None, config: Any, **options: Any) -> tuple[Any, list[str]]:
+    with _without_load_report():
+        model, report = model_class_of(config.model_type).from_pretrained(
+            source,
+            config=config,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+            dtype=torch.float32,
+            **options,
+        )
+    return model, sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
+
+
+def _bert_weights(source: str, config: Any, hub: Mapping[str, Any]) -> dict[str, Tensor]:
+    with _without_load_report():
+        bert, report = BertModel.from_pretrained(
+            source, output_loading_info=True, dtype=torch.float32, **hub
+        )
+    weights = {k: v for k, v in bert.state_dict().items() if k not in report["missing_keys"]}
+    if _POSITIONS in weights:
+        rows = (0, 0, config.pad_token_id + 1, 0)
+        weights[_POSITIONS] = functional.pad(weights[_POSITIONS], rows)
+    return {f"roberta.{key}": value for key, value in weights.items()}
+
+
+@contextmanager
+def _without_load_report() -> Iterator[None]:
+    """Hide transformers' table of missing weights, since a new head is meant to be missing."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)

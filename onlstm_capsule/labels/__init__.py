@@ -1,0 +1,1 @@
+"""What labels mean: their names, the neutral one, unknown cells, thresholds and overrides."""

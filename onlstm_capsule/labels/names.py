@@ -1,0 +1,60 @@
+"""Labels' names: when two are the same, what others call them, and which mean harmless."""
+
+import re
+from collections.abc import Sequence
+
+from modeling_onlstm_capsule.labels import sounds_neutral
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.tables.columns import column_key
+from onlstm_capsule.tables.rows import as_text
+
+# What the public corpora call the columns that hold a ready model's labels.
+_ALIASES = {
+    "hate": ("hs", "hate label", "label_gold"),
+    "misogyny": ("misogynous",),
+    "toxicity": ("toxic",),
+}
+# Those of our models that are about an attack on who somebody is.
+IDENTITY_LABELS = ("hate", "misogyny", "misogynous", "misogynous_aggressive")
+
+
+def label_key(cell: object) -> str:
+    """A label without its letter case and stray spaces, or the ".0" that pandas gives numbers."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", column_key(as_text(cell)))
+
+
+def no_neutral_label(whose: str, labels: Sequence[str]) -> InputError:
+    shown = ", ".join(repr(label[:40]) for label in labels[:20])
+    return InputError(
+        f"{whose} are {shown}, and their names do not tell which one is harmless. "
+        "Name it with --neutral-label LABEL."
+    )
+
+
+def names_of(label: str) -> tuple[str, ...]:
+    """Its key, and then its aliases."""
+    return (key := label_key(label), *_ALIASES.get(key, ()))
+
+
+def find_label(name: object, labels: Sequence[str]) -> int | None:
+    keys = [label_key(label) for label in labels]
+    return keys.index(key) if (key := label_key(name)) in keys else None
+
+
+def index_of(name: str, labels: Sequence[str], option: str) -> int:
+    """`option` is where the user gave `name`."""
+    if (index := find_label(name, labels)) is None:
+        raise InputError(f"{option} {name} is not one of {', '.join(labels)}.")
+    return index
+
+
+def means_no_label(name: str, keys: Sequence[str], neutral: str | None) -> bool:
+    """Whether `name`, alone in a multi-label cell, is a way of writing none.
+
+    "not_hate" is not, where hate is one label of several: it says nothing of the others.
+    """
+    key = label_key(name)
+    if neutral is not None and key == label_key(neutral):
+        return True
+    denied = re.sub("^(not|non|no)[ _-]?", "", key)
+    return sounds_neutral(key) and not (denied in keys and denied != key and len(keys) > 1)

@@ -1,0 +1,104 @@
+"""What every kind of model can be asked. Nothing that holds one needs to know its kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from onlstm_capsule.models.records import Base
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A PyTorch model and its tokenizer."""
+
+    network: Any
+    tokenizer: Any
+
+
+@dataclass(frozen=True)
+class Start:
+    """What training goes on from: a model, and low-rank factors that are not yet added to it."""
+
+    network: Any
+    factors: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """`name` is what the user wrote. `folder` is None for a model on the Hub."""
+
+    name: str
+    folder: Path | None
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def short_name(self) -> str:
+        """For reports and answers, which must not show where a folder lies."""
+        return self.folder.resolve().name if self.folder else self.name
+
+    @property
+    def is_public(self) -> bool:
+        """Whether its name means the same on another machine."""
+        return False
+
+    @abstractmethod
+    def graph(self, device: str | None = None, fp32: bool = False) -> Path | None:
+        """The folder of the ONNX graph that scores for it, or None where PyTorch does."""
+
+    @abstractmethod
+    def in_pytorch(self, advice: str) -> "TorchModel":
+        """Itself, or else an error that ends with `advice`."""
+
+    def stored_graph(self) -> Path | None:
+        """Like `graph`, for a model that has nothing else."""
+        return None
+
+    def prefers_gpu(self, fp32: bool = False) -> bool:
+        return False
+
+
+class TorchModel(Model):
+    """One that can be trained further, adapted, merged, exported and published."""
+
+    def in_pytorch(self, advice: str) -> "TorchModel":
+        return self
+
+    def files(self) -> Path:
+        """Its folder, which for a model on the Hub is downloaded."""
+        assert self.folder is not None
+        return self.folder
+
+    @abstractmethod
+    def config(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def tokenizer(self) -> Any: ...
+
+    @abstractmethod
+    def weights(self) -> Weights:
+        """On the CPU, in fp32. No code of the model's is run."""
+
+    @abstractmethod
+    def start(self, config: Any, rank_and_alpha: tuple[int, float] | None) -> Start:
+        """For training the whole model or, with `rank_and_alpha`, adapters.
+
+        A trained classifier comes as it is, and a bare encoder under a new head of `config`.
+        """
+
+    @abstractmethod
+    def base(self) -> Base:
+        """What an adapter that starts from this model is added to."""
+
+    @abstractmethod
+    def write_checkpoint(self, weights: Weights, folder: Path) -> None:
+        """Write exactly the files that load where this package is not installed."""
+
+    @abstractmethod
+    def write_adapted(
+        self, weights: Weights, fields: Mapping[str, Any], licence: str | None, folder: Path
+    ) -> None:
+        """Write a model of the same kind, with the last layer of `weights` and these `fields`."""

@@ -1,0 +1,41 @@
+"""Digests of the texts that a run learnt, so that a score on them can be told from a fair one.
+
+Anyone with the file can test whether a given text was learnt, so it never leaves the run's folder.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onlstm_capsule.addresses import repeat_group
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import replacing_path
+from onlstm_capsule.models.model import Model
+
+DIGESTS_FILE = "trained-texts.npy"
+
+
+def digests(texts: Iterable[str]) -> NDArray[np.uint64]:
+    """Texts that differ only in handles, links, case or punctuation share one."""
+    hashes = (hashlib.sha256(repeat_group(text).encode()).digest()[:8] for text in texts)
+    return np.frombuffer(b"".join(hashes), dtype="<u8")
+
+
+def read_digests(model: Model) -> NDArray[np.uint64] | None:
+    """None for a model that keeps none."""
+    if model.folder is None or not (path := model.folder / DIGESTS_FILE).is_file():
+        return None
+    try:
+        return np.load(path)
+    except (EOFError, ValueError) as error:
+        raise InputError(f"{path} is damaged. Delete it to go on without it.") from error
+
+
+def write_digests(folder: Path, texts: Iterable[str], earlier_models: Iterable[Model]) -> None:
+    """What a starting model or a teacher learnt counts too."""
+    inherited = [found for model in earlier_models if (found := read_digests(model)) is not None]
+    with replacing_path(folder / DIGESTS_FILE) as partial, partial.open("wb") as stream:
+        np.save(stream, np.unique(np.concatenate([digests(texts), *inherited])))

@@ -1,0 +1,79 @@
+"""The one way to write or replace a model's folder, so that a mix of two models never loads."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.models import adapter, checkpoint, export
+from onlstm_capsule.models.model import Model
+
+# No model loads without its one of these.
+_LAST_FILES = (checkpoint.CONFIG_FILE, adapter.RECORD_FILE, export.RECORD_FILE)
+
+
+@contextmanager
+def replacing_model(folder: Path, earlier: Iterable[str] = ()) -> Iterator[Path]:
+    """A folder to fill. Once the block succeeds, its files take the place of the `earlier` ones.
+
+    Any other file in `folder` stays.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
+        yield (staging := Path(temporary))
+        earlier, names = list(earlier), [path.name for path in staging.iterdir()]
+        if taken := [name for name in names if name not in earlier and (folder / name).exists()]:
+            raise InputError(f"{folder / taken[0]} is not ours to replace. Move it away.")
+        # Those go first and come last.
+        for name in sorted(earlier, key=_place, reverse=True):
+            (folder / name).unlink(missing_ok=True)
+        for name in sorted(names, key=_place):
+            shutil.move(staging / name, folder / name)
+
+
+def _place(name: str) -> int:
+    """A list of the files comes before them, so that a write cut short can be repeated."""
+    return 1 + _LAST_FILES.index(name) if name in _LAST_FILES else -name.endswith(".json")
+
+
+class OwnFolder:
+    """The output of one command. The file `record` marks it as such, and lists what was written.
+
+    A record that lists nothing stands for the `usual_files`.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        record: str,
+        kind: str,
+        source: Model,
+        overwrite: bool,
+        usual_files: Iterable[str] = (),
+    ) -> None:
+        self.path, self.record, self.earlier = path, record, list(usual_files)
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is not a folder. Choose another --output.")
+        if source.folder and source.folder.resolve() == path.resolve():
+            raise InputError(f"{path} is the model itself. Choose another --output.")
+        present = {own.name for own in path.glob("*") if not own.name.startswith(".")}
+        if record in present:
+            if not overwrite and present.intersection(_LAST_FILES):
+                raise InputError(f"{path} holds {kind}. Pass --overwrite to replace it.")
+            listed = self.earlier or read_json(path / record).get("files", ())
+            self.earlier = [record, *(Path(name).name for name in listed)]
+        elif present and not (overwrite and present == {*self.earlier} - {record}):
+            raise InputError(f"{path} holds files that are not {kind}. Choose another --output.")
+
+    @contextmanager
+    def writing(self, facts: Mapping[str, Any] | None = None) -> Iterator[Path]:
+        """`facts` go in the record, unless the block writes that itself."""
+        with replacing_model(self.path, self.earlier) as staging:
+            yield staging
+            if facts is not None:
+                names = sorted(path.name for path in staging.iterdir())
+                write_json(staging / self.record, {**facts, "files": names})

@@ -1,0 +1,62 @@
+import random
+
+import pytest
+
+from onlstm_capsule.addresses import repeat_group
+from onlstm_capsule.configuration.corpus_spec import load_spec
+from onlstm_capsule.corpora.examples import Example
+from onlstm_capsule.corpora.reading import read_split
+from onlstm_capsule.corpora.surroundings import Surroundings, read_bundled
+from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.tasks import task_for
+from tests.support import ROOT, read_csv
+
+TASK = task_for(["toxicity", "threat"], multi_label=True)
+CALM = Example("1", "oggi il treno parte tardi", (0, 0), "calm")
+UNSURE = Example("2", "non si sa che cosa sia", (0, None), "unsure")
+RUDE = Example("3", "tuono e pioggia", (1, None), "rude")
+SURROUNDINGS = Surroundings([CALM, UNSURE, RUDE], TASK)
+
+
+def copies(kind, example):
+    generator = random.Random(0)
+    return [getattr(SURROUNDINGS, kind)(example, generator) for _ in range(200)]
+
+
+@pytest.mark.parametrize("kind", ["emoji", "hashtag", "joined"])
+@pytest.mark.parametrize("example", [CALM, RUDE])
+def test_a_copy_keeps_its_label_and_its_words(kind, example):
+    for copy in copies(kind, example):
+        assert copy.label == example.label and copy.text != example.text
+        assert example.text.replace(" ", "") in copy.text.replace(" ", "")
+
+
+def test_only_texts_that_are_known_to_be_harmless_surround_another():
+    assert not any(UNSURE.text in own.text or RUDE.text in own.text for own in copies("joined", CALM))
+
+
+def test_a_name_beside_a_text_keeps_its_label_and_a_name_alone_is_harmless():
+    outcomes = {("tuono" in copy.text, copy.label) for copy in copies("named", RUDE)}
+    assert outcomes == {(True, RUDE.label), (False, (0, 0))}
+
+
+def test_a_quotation_is_harmless_only_before_an_objection():
+    made = copies("replied", RUDE)
+    objects = [copy.text.endswith(tuple(SURROUNDINGS.objections)) for copy in made]
+    assert [copy.label for copy in made] == [(0, 0) if own else RUDE.label for own in objects]
+    assert 0 < sum(objects) < len(made)
+
+
+@pytest.mark.parametrize("part", ["given", "family"])
+def test_no_name_that_measures_bias_is_learnt(part):
+    measured, learnt = (
+        {name for region in regions for name in region[part].split()}
+        for regions in (read_bundled(ROOT / "benchmarks" / "names.tsv"), SURROUNDINGS.regions)
+    )
+    assert len(measured) > 100 and not measured & learnt
+
+
+def test_no_hard_sentence_is_among_the_written_comments():
+    hard = {repeat_group(row["text"]) for row in read_csv(ROOT / "benchmarks" / "sentences.csv")}
+    written = read_split(load_spec("written-comments"), "train", None, Meanings(TASK))
+    assert not {row.group for row in written if row.text.isascii()} & hard
