@@ -22,6 +22,7 @@ from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.labels.decisions import Decisions
 from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.tables.rows import Row
 
 LABEL, SEEDS, HELD_OUT = "hate", 10, 500
@@ -106,7 +107,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("--data", type=Path, required=True)
     arguments = parser.parse_args()
-    classifier = TorchClassifier.from_pretrained(arguments.model)
+    classifier = TorchClassifier.of(resolve(arguments.model).in_pytorch("Give the model itself."))
     spec, meanings = load_spec("multa"), Meanings(classifier.task)
     rows = [row for own in spec.splits for row in read_split(spec, own, arguments.data, meanings)]
     texts, start = [row.text for row in rows], time.perf_counter()

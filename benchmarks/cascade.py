@@ -33,7 +33,9 @@ def main() -> None:
         early = cascade.first.window_logits(texts, progress=True)
         for cascade.margin in MARGINS:
             unsure = [cascade.is_unsure(own)[:, None] for own in early]
-            scores = np.array([model.scorer.scores(own) for own in map(np.where, unsure, late, early)])
+            scores = np.array(
+                [model.scorer.scores(own) for own in map(np.where, unsure, late, early)]
+            )
             print(
                 f"| {name} | {cascade.margin} | {np.mean([own.any() for own in unsure]):.1%} "
                 f"| {average_precision_score(gold, abuse.flag_scores(scores)):.3f} "

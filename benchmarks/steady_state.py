@@ -18,6 +18,7 @@ from stock_runtimes import RUNTIMES, Score, load_runtime, stock_twin
 
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.tables.reader import read_rows
 from onlstm_capsule.training.hardware import describe_hardware, has_native_bf16
 
@@ -51,7 +52,9 @@ def main() -> None:
             runtimes[name] = min(budgeted, key=lambda score: timed(score, trial)[0])
     exact = {}
     for name in arguments.models:
-        exact[name] = TorchClassifier.from_pretrained(name, "cpu").probabilities(texts)
+        exact[name] = TorchClassifier.of(
+            resolve(name).in_pytorch("Give the model itself."), "cpu"
+        ).probabilities(texts)
         runtimes[name] = Classifier.load(name).probabilities
         runtimes[name](trial)
 

@@ -15,6 +15,7 @@ from transformers import XLMRobertaConfig, XLMRobertaForSequenceClassification
 from onlstm_capsule.cores import default_threads
 from onlstm_capsule.inference.batches import pad_batch, plan_batches
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.models.resolving import resolve
 
 Run = Callable[[dict[str, NDArray]], NDArray]
 Score = Callable[[Sequence[str]], NDArray]
@@ -34,7 +35,7 @@ def stock_twin(name: str) -> TorchClassifier:
 
     Its scores mean something, so a runtime's rounding shows in them.
     """
-    source = TorchClassifier.from_pretrained(name, "cpu")
+    source = TorchClassifier.of(resolve(name).in_pytorch("Give the model itself."), "cpu")
     weights = source.model.state_dict()
     for part in ("weight", "bias"):
         weights[f"classifier.dense.{part}"] = weights.pop(f"roberta.pooler.dense.{part}")

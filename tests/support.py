@@ -4,11 +4,14 @@ import csv
 import json
 import os
 import random
+import re
 import shutil
 import socket
 import string
 import subprocess
 import sys
+import sysconfig
+import tarfile
 from contextlib import contextmanager
 from itertools import compress
 from pathlib import Path
@@ -28,6 +31,8 @@ from modeling_onlstm_capsule import (
 from modeling_onlstm_capsule import (
     XLMRobertaPoolerForSequenceClassification as PoolerModel,
 )
+from onlstm_capsule.labels.tasks import task_for
+from onlstm_capsule.training.models import backbone_of, build_config, build_model
 from onlstm_capsule.training.trainer import FoldTrainer
 
 ROOT = Path(__file__).parents[1]
@@ -166,6 +171,13 @@ def tagged_changes(tagged):
     ]
 
 
+def built(recipe, labels=("a", "b"), multi_label=False):
+    """The model that a recipe starts from."""
+    backbone = backbone_of(recipe)
+    config = build_config(recipe, backbone, task_for(labels, multi_label))
+    return build_model(recipe, backbone, config)
+
+
 def interrupted(function, before_step):
     """Run a function, and stop it as Ctrl-C would before one of its training steps."""
     original, steps = FoldTrainer.training_step, iter(range(1, 10_000))
@@ -204,6 +216,21 @@ def run_alone(code, *arguments, home, python=sys.executable, **environment):
     )
     assert result.returncode == 0, result.stderr[-4000:]
     return json.loads(result.stdout.splitlines()[-1])
+
+
+def run_release(commit, code, folder):
+    """Run `code` in `folder`, with the package as that commit had it."""
+    archive = ["git", "-C", ROOT, "archive", "--output", folder / "source.tar", commit]
+    if subprocess.run(archive, capture_output=True).returncode:
+        skip_outside_ci("needs the repository's history")
+    with tarfile.open(folder / "source.tar") as source:
+        source.extractall(folder / "source", filter="data")
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "--no-index", "--target", folder / "site", folder / "source"], check=True)
+    # Without `site`, Python finds the dependencies but not the editable install of the checkout.
+    paths = os.pathsep.join([str(folder / "site"), sysconfig.get_path("purelib")])
+    environment = os.environ | {"PYTHONPATH": paths}
+    subprocess.run([sys.executable, "-S", "-c", code], cwd=folder, env=environment, check=True)
 
 
 def launch_two(*arguments, cwd):
@@ -292,3 +319,14 @@ AWKWARD_TEXTS = [
     "oggi pioggia <pad> </s> casa",
     "oggi casa treno mare " * 1250 + "pioggia",
 ]
+
+
+def table_rows(page):
+    """The rows of a page's tables by their first cell, each with its cells by their headings."""
+    rows = {}
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", (ROOT / page).read_text(encoding="utf-8")):
+        header, _, *body = (
+            [c.strip(" `") for c in line.split("|")[1:-1]] for line in table.splitlines()
+        )
+        rows = {cells[0]: dict(zip(header, cells, strict=True)) for cells in body} | rows
+    return rows

@@ -1,12 +1,7 @@
 """What the release that defined format 1 stored still opens, and scores the same."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-import sysconfig
-import tarfile
 
 import numpy as np
 import pytest
@@ -15,7 +10,7 @@ from onlstm_capsule import Classifier
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
-from tests.support import AWKWARD_TEXTS, ROOT, skip_outside_ci, tiny_changes, write_templates
+from tests.support import AWKWARD_TEXTS, run_release, tiny_changes, write_templates
 
 pytestmark = pytest.mark.slow
 
@@ -45,20 +40,10 @@ train(load_recipe("ami", changes), "unfinished", data)
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory, backbone, corpora):
     folder = tmp_path_factory.mktemp("format-1")
-    archive = ["git", "-C", ROOT, "archive", "--output", folder / "source.tar", RELEASE]
-    if subprocess.run(archive, capture_output=True).returncode:
-        skip_outside_ci("needs the repository's history")
-    with tarfile.open(folder / "source.tar") as source:
-        source.extractall(folder / "source", filter="data")
-    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
-    subprocess.run([*pip, "--no-index", "--target", folder / "site", folder / "source"], check=True)
     data = shutil.copytree(corpora, folder / "data")
     write_templates(data)
     (folder / "given.json").write_text(json.dumps([str(data), tiny_changes(backbone), TEXTS]))
-    # Without `site`, Python finds the dependencies but not the editable install of the checkout.
-    paths = os.pathsep.join([str(folder / "site"), sysconfig.get_path("purelib")])
-    environment = os.environ | {"PYTHONPATH": paths}
-    subprocess.run([sys.executable, "-S", "-c", STORE], cwd=folder, env=environment, check=True)
+    run_release(RELEASE, STORE, folder)
     return folder
 
 

@@ -9,6 +9,7 @@ import sysconfig
 import pytest
 
 from onlstm_capsule.files import read_json
+from onlstm_capsule.models.resolving import READY_MODELS
 from tests.support import ROOT, copy_source, json_lines, set_options, tiny_changes
 
 pytestmark = pytest.mark.slow
@@ -36,7 +37,7 @@ def repository(tmp_path_factory):
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_package_trains_the_quickstart_and_predicts(
-    repository, backbone, moderation_cache, tmp_path, origin
+    repository, backbone, real_models, tmp_path, origin
 ):
     source, site = f"git+{repository.as_uri()}", tmp_path / "site"
     if origin == "wheel":
@@ -48,14 +49,14 @@ def test_an_installed_package_trains_the_quickstart_and_predicts(
 
     # Without `site`, Python finds the dependencies but not the editable install of the checkout.
     paths = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
-    outside = {"cwd": tmp_path, "env": moderation_cache | {"PYTHONPATH": paths}}
+    outside = {"cwd": tmp_path, "env": real_models(*READY_MODELS) | {"PYTHONPATH": paths}}
     program = [sys.executable, "-S", site / "bin" / "onlstm-capsule"]
     options = set_options(tiny_changes(backbone, "training.epochs=1"))
     run(*program, "train", "quickstart", "--output", "model", *options, **outside)
     (row,) = json_lines(run(*program, "predict", "model", "--text", "ciao", **outside))
     assert list(row["scores"]) == ["not_hate", "hate"]
-    cascade = ("moderation", "--first", "moderation-small")
-    scored = run(*program, "predict", *cascade, "--text", "Sei un idiota", **outside)
-    assert json_lines(scored)[0]["label"] == "toxicity"
+    for cascade in (["moderation-large", "--first", "moderation-small"], ["moderation"]):
+        scored = run(*program, "predict", *cascade, "--text", "Sei un idiota", **outside)
+        assert "toxicity" in json_lines(scored)[0]["labels"]
     commit = run("git", "-C", repository, "rev-parse", "HEAD").strip() if origin == "git" else None
     assert read_json(tmp_path / "model" / "metrics.json")["commit"] == commit

@@ -86,14 +86,21 @@ def with_blanks_marked(
     def own(row: Row) -> dict[str, object]:
         return {name: cell for name, cell in row.cells.items() if column_key(name) in columns}
 
-    said = (cell for row in rows for cell in (*own(row).values(), *row.unnamed[:1]))
-    if not (always or REVIEW_ORDER in keyed_cells(first)) and not any(
-        cells.says_no(cell, neutral) for cell in said
-    ):
+    always = always or REVIEW_ORDER in keyed_cells(first)
+    saying_no = {
+        column_key(name)
+        for row in rows
+        for name, cell in [*own(row).items(), *(("", cell) for cell in row.unnamed[:1])]
+        if cells.says_no(cell, neutral)
+    }
+    if not (always or saying_no):
         return list(rows)
 
     def marked(row: Row) -> Row:
         blank = {name: NOT_LABELLED for name, cell in own(row).items() if is_empty(cell)}
+        if len(blank) < len(own(row)):
+            # Beside a cell that is filled in, a column of crosses has no other way to say no.
+            blank = {name: cell for name, cell in blank.items() if column_key(name) in saying_no}
         unnamed = tuple(NOT_LABELLED if is_empty(cell) else cell for cell in row.unnamed)
         return replace(row, cells={**row.cells, **blank}, unnamed=unnamed)
 

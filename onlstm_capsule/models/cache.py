@@ -78,12 +78,8 @@ def _export_apart(adapter: Path, entry: Path) -> None:
     """In a process of its own, so that a server keeps neither torch nor the fp32 weights."""
     if find_spec("torch") is None:
         raise ModuleNotFoundError(name="torch")
-    command = [
-        sys.executable,
-        "-m",
-        "onlstm_capsule.exporting",
-        *map(os.path.abspath, (adapter, entry)),
-    ]
+    paths = (str(path.resolve()) for path in (adapter, entry))
+    command = [sys.executable, "-m", "onlstm_capsule.exporting", *paths]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
     result = subprocess.run(
         command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True

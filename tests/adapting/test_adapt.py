@@ -24,11 +24,14 @@ def test_a_known_label_is_fitted_again_and_the_others_stay(cli, adapter, tmp_pat
     table = policy_table(tmp_path / "labels.csv", "Toxicity", 150)
     result = cli("adapt", adapter, table, "--output", tmp_path / "out")
     assert "toxicity: fitted again. 50 of 150" in result.out and "model beats the one" in result.out
-    start, adapted = Classifier.load(adapter), Classifier.load(tmp_path / "out")
+    start, adapted = (
+        Classifier.load(adapter, fp32=True),
+        Classifier.load(tmp_path / "out", fp32=True),
+    )
     assert ["toxicity" in own.labels for own in adapted.predict(TEXTS)] == REJECTED
     before, after = (own.probabilities(AWKWARD_TEXTS)[:, 1:] for own in (start, adapted))
     assert after == pytest.approx(before, abs=1e-4)
-    assert adapted.thresholds["hate"] == start.thresholds["hate"]
+    assert adapted.target.thresholds["hate"] == start.target.thresholds["hate"]
 
 
 def test_a_new_label_is_added_and_the_output_is_a_model_like_any_other(cli, adapter, tmp_path):
@@ -36,7 +39,7 @@ def test_a_new_label_is_added_and_the_output_is_a_model_like_any_other(cli, adap
     out = tmp_path / "out"
     result = cli("adapt", adapter, table, "--label-column", "esito", "--output", out, "--json")
     assert json.loads(result.out)["spam"]["is_new"]
-    adapted = Classifier.load(out)
+    adapted = Classifier.load(out, fp32=True)
     assert adapted.labels == ("toxicity", "hate", "misogyny", "spam")
     assert ["spam" in own.labels for own in adapted.predict(TEXTS)] == REJECTED
     assert cli("merge", out, "--output", tmp_path / "merged").status == 0
@@ -55,7 +58,7 @@ def test_a_checkpoint_with_exclusive_classes_gains_one(cli, trained, tmp_path):
     rows = [(text, names[kind]) for _, text, kind in made_up_rows(150, 3, 7)]
     table = write_csv(tmp_path / "labels.csv", [("text", "label"), *rows])
     assert cli("adapt", trained["haspeede2"], table, "--output", tmp_path / "out").status == 0
-    given = [own.label for own in Classifier.load(tmp_path / "out").predict(TEXTS)]
+    given = [own.label for own in Classifier.load(tmp_path / "out", fp32=True).predict(TEXTS)]
     assert np.mean(np.array(given) == names * 10) >= 0.8
 
 

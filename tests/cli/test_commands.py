@@ -96,7 +96,7 @@ def test_bad_arguments_exit_with_2(cli, trained, tmp_path, monkeypatch, argument
 def test_a_bad_model_leaves_an_earlier_output_whole(cli, backbone, tmp_path):
     output = tmp_path / "out.jsonl"
     output.write_text("earlier")
-    for model, message in ((tmp_path / "absent", "not a folder"), (backbone, "not a trained")):
+    for model, message in ((tmp_path / "absent", "does not exist"), (backbone, "not a trained")):
         result = cli("predict", model, "--text", "a", "--output", output, "--overwrite")
         assert result.status == 2 and message in result.err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

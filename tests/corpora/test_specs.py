@@ -97,7 +97,7 @@ def test_what_is_wrong_with_a_spec_is_named(own_spec, corpora, rule, more, part,
 
 def test_a_missing_corpus_says_where_it_comes_from_and_how_to_make_its_file(tmp_path):
     with pytest.raises(InputError, match=r"no dynabench\.csv.*github\.com/bvidgen.*Save its CSV"):
-        load_corpus(load_recipe("moderation").data, tmp_path)
+        load_corpus(load_recipe("moderation", ["data.validation=null"]).data, tmp_path)
 
 
 def test_hatecheck_cannot_be_learnt(corpora):
@@ -149,8 +149,8 @@ def whole(name, data=REAL_DATA):
     ],
 )
 def test_a_real_corpus_gives_its_published_counts(name, rows, positive, caplog):
-    examples = whole(name)
-    assert (len(examples), sum(example.label[0] for example in examples)) == (rows, positive)
+    examples, own = whole(name), -1 if name == "pejorativity" else 0
+    assert (len(examples), sum(example.label[own] for example in examples)) == (rows, positive)
     assert "was released with" not in caplog.text
 
 

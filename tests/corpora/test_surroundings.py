@@ -32,7 +32,9 @@ def test_a_copy_keeps_its_label_and_its_words(kind, example):
 
 
 def test_only_texts_that_are_known_to_be_harmless_surround_another():
-    assert not any(UNSURE.text in own.text or RUDE.text in own.text for own in copies("joined", CALM))
+    assert not any(
+        UNSURE.text in own.text or RUDE.text in own.text for own in copies("joined", CALM)
+    )
 
 
 def test_a_name_beside_a_text_keeps_its_label_and_a_name_alone_is_harmless():

@@ -126,6 +126,8 @@ def test_each_kind_of_difference_fails_the_check(change, is_quantised, fault):
 
 def test_a_models_own_folder_is_never_an_output(cli, trained):
     result = cli("export", trained["ami"], "--output", trained["ami"], "--overwrite")
+    assert result.status == 2 and "the model itself" in result.err
+    result = cli("export", trained["ami"], "--output", trained["haspeede2"], "--overwrite")
     assert result.status == 2 and "not an export" in result.err
 
 

@@ -8,11 +8,12 @@ import httpx
 import numpy as np
 import pytest
 
+from modeling_onlstm_capsule.encoders import fold_temperature
 from onlstm_capsule import Classifier
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.cascade import MARGIN, Cascade
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.models.backbones import fold_temperature
+from onlstm_capsule.labels.target import Overrides
 from tests.support import by_label, json_lines, made_up_rows, running_server
 
 TEXTS = list(dict.fromkeys(text for _, text, _ in made_up_rows(60, 3, 5)))
@@ -31,7 +32,7 @@ def score_at(log_odds):
 
 @pytest.fixture(params=["classes", "labels"])
 def model(request, trained, adapter):
-    return Classifier.load(trained["ami"] if request.param == "classes" else adapter)
+    return Classifier.load(trained["ami"] if request.param == "classes" else adapter, fp32=True)
 
 
 def test_a_text_gets_one_models_scores_whatever_its_neighbours(model):
@@ -48,12 +49,18 @@ def test_a_text_gets_one_models_scores_whatever_its_neighbours(model):
 
 
 def test_the_margin_lies_under_each_threshold_in_use(adapter):
-    model = Classifier.load(adapter)
+    model = Classifier.load(adapter, fp32=True)
     model.scorer = replace(model.scorer, thresholds=(0.5, 0.5, score_at(-1)))
-    for threshold, label, bar in ((None, 0, 0), (None, 2, -1), (score_at(-5), 0, -5), (1, 1, 0)):
+    for threshold, label, bar in (
+        (None, 0, 0),
+        (None, 2, -1),
+        (score_at(-5), 0, -5),
+        (score_at(1), 1, 1),
+    ):
         logits = np.full((3, 3), -20.0)
         logits[:, label] = [bar - MARGIN - 0.01, bar - MARGIN + 0.01, 20]
-        assert Cascade(model, model, threshold).is_unsure(logits).tolist() == [False, True, True]
+        model.with_overrides(Overrides(threshold=threshold))
+        assert Cascade(model, model).is_unsure(logits).tolist() == [False, True, True]
 
 
 def test_two_faint_classes_count_together(trained):
@@ -80,7 +87,7 @@ def test_words_are_weighed_by_one_model(model):
 def test_predict_and_serve_take_a_first_model(cli, trained, exported):
     model, options = trained["ami"], ("--first", exported["ami"], "--threshold", "0.3")
     first = Classifier.load(exported["ami"])
-    cascade = Cascade(first, Classifier.load(model), 0.3)
+    cascade = Cascade(first, Classifier.load(model).with_overrides(Overrides(threshold=0.3)))
     expected = [pytest.approx(own.scores, abs=1e-5) for own in cascade.predict(TEXTS)]
     assert all(
         [own.scores for own in alone.predict(TEXTS)] != expected

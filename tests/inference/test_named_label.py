@@ -22,7 +22,7 @@ from tests.support import json_lines
 def test_every_way_of_asking_names_the_same_label(
     trained, adapter, cli, tmp_path, scores, thresholds, label
 ):
-    start = Classifier.load(adapter if thresholds else trained["ami"])
+    start = Classifier.load(adapter if thresholds else trained["ami"], fp32=True)
     model, scores = start.model, torch.tensor(scores)
     with torch.no_grad():
         model.classifier.weight.zero_()
@@ -31,7 +31,7 @@ def test_every_way_of_asking_names_the_same_label(
     model.save_pretrained(tmp_path)
     start.tokenizer.save_pretrained(tmp_path)
 
-    classifier = Classifier.load(tmp_path)
+    classifier = Classifier.load(tmp_path, fp32=True)
     with TestClient(build_app(classifier)) as client:
         served = client.post("/explain", json={"inputs": "sole"}).json()["label"]
     assert [

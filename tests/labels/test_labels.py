@@ -1,7 +1,8 @@
 import pytest
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.cells import gold_label, read_labelled
+from onlstm_capsule.labels.cells import read_labelled
+from onlstm_capsule.labels.rows import gold_label
 from onlstm_capsule.labels.tasks import HATE_SPEECH, task_for
 from onlstm_capsule.tables.rows import Row
 

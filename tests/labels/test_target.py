@@ -75,12 +75,16 @@ def test_predict_takes_several_positive_labels_with_no_threshold(cli, adapter, t
     ],
 )
 def test_a_file_with_some_labels_says_nothing_of_the_others_nor_of_a_blank_row(table, tmp_path):
-    labelled = LabelReader().matched(read_rows(write_csv(tmp_path / "a.csv", table)), verdict()).labelled
+    labelled = (
+        LabelReader().matched(read_rows(write_csv(tmp_path / "a.csv", table)), verdict()).labelled
+    )
     assert labelled.gold == [(t, None, None, None, h, None) for t, h in ((1, 0), (0, 1), (0, 0))]
     assert labelled.unlabelled == 1
 
 
 def test_a_blank_is_harmless_where_a_file_has_no_other_way_to_say_so(tmp_path):
     table = [("text", "label"), ("a", "toxicity"), ("b", "hate"), ("c", "")]
-    _, _, gold = LabelReader().own(read_rows(write_csv(tmp_path / "a.csv", table)), multi_label=True)
+    _, _, gold = LabelReader().own(
+        read_rows(write_csv(tmp_path / "a.csv", table)), multi_label=True
+    )
     assert gold == [(0, 1), (1, 0), (0, 0)]

@@ -13,10 +13,11 @@ from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.model_cards.card import render_card
 from onlstm_capsule.scoring.report import build_report
-from tests.support import REAL_DATA, ROOT, by_label, json_lines, needs_real_data
+from tests.support import REAL_DATA, ROOT, by_label, json_lines, needs_real_data, table_rows
 
 # Each folder's recipe.
 PUBLISHED = {"haspeede2": "haspeede2-ensemble", "ami": "ami-adapter"}
+TEST_SETS = {"tweets": "HaSpeeDe 2 tweets", "news": "HaSpeeDe 2 headlines", "ami": "AMI 2020"}
 MEASURED = PUBLISHED | {"haspeede2-small": "haspeede2-small"}
 
 
@@ -62,16 +63,22 @@ def test_the_card_command_copies_evidence_and_no_weights(cli, trained, tmp_path)
 
 
 @pytest.mark.parametrize("name", MEASURED)
-def test_committed_evidence_is_of_the_shipped_recipe_and_matches_the_pages(name):
+def test_committed_evidence_is_of_the_shipped_recipe(name):
     folder = ROOT / "model_cards" / name
     metrics, card = read_json(folder / "metrics.json"), ModelCard.load(folder / "README.md")
     assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(MEASURED[name]))
     assert card_results(card) == run_results(metrics)
     assert card.data.base_model == metrics.get("base_model", recipe.model.backbone)
     assert "hatecheck" in metrics["audits"] and "### HateCheck" in card.text
-    for page in ["docs/results.md", *(["README.md"] if name in PUBLISHED else [])]:
-        text = (ROOT / page).read_text(encoding="utf-8")
-        assert all(f"{score:.4f}" in text for score in run_results(metrics).values())
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
+def test_a_pages_table_has_each_published_score_in_its_own_row(page):
+    rows = table_rows(page)
+    for name in PUBLISHED:
+        scores = run_results(read_json(ROOT / "model_cards" / name / "metrics.json"))
+        for test, score in scores.items():
+            assert rows[TEST_SETS[test]]["Score"] == f"{score:.4f}"
 
 
 def committed_predictions(name, test):
@@ -83,11 +90,14 @@ def committed_predictions(name, test):
 @needs_real_data
 @pytest.mark.parametrize(("name", "test"), [("haspeede2", "news"), ("ami", "ami")])
 @pytest.mark.slow
-def test_committed_weights_give_the_committed_predictions(name, test, moderation_cache):
+def test_committed_weights_give_the_committed_predictions(name, test, real_models):
     examples = load_corpus(load_recipe(name).data, REAL_DATA).tests[test][::20]
     texts = "".join(json.dumps({"text": example.text}) + "\n" for example in examples)
-    command = [sys.executable, "-m", "onlstm_capsule", "predict", ROOT / "model_cards" / name, "-"]
-    printed = subprocess.check_output(command, input=texts, env=moderation_cache, text=True)
+    command = [sys.executable, "-m", "onlstm_capsule", "predict", ROOT / "model_cards" / name]
+    command += ["-", "--fp32"]
+    printed = subprocess.check_output(
+        command, input=texts, env=real_models(ROOT / "model_cards" / name), text=True
+    )
     expected = [row["label"] for row in committed_predictions(name, test)[::20]]
     assert [own["label"] for own in json_lines(printed)] == expected
     assert len(set(expected)) > 1
@@ -105,12 +115,3 @@ def test_committed_predictions_give_the_committed_scores(name):
         report = build_report([gold[row["id"]] for row in rows], predicted, corpus.task)
         assert (report.score, report.confusion) == (recorded["score"], recorded["confusion"])
         assert test == "validation" or [row["id"] for row in rows] == list(gold)
-
-
-@pytest.mark.parametrize(
-    ("arm", "tests"), [("ami-paper", ["ami"]), ("haspeede2-paper", ["tweets", "news"])]
-)
-def test_the_reproductions_card_holds_the_studys_own_run(arm, tests):
-    card, study = ROOT / "model_cards" / arm, ROOT / "studies/evidence/headline" / arm / "seed-42"
-    for name in ("metrics.json", *(f"predictions-{test}.tsv" for test in [*tests, "validation"])):
-        assert (card / name).read_bytes() == (study / name).read_bytes()

@@ -8,7 +8,7 @@ import pytest
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
 from modeling_onlstm_capsule import register
-from modeling_onlstm_capsule.standalone import CODE_FILES
+from modeling_onlstm_capsule.standalone import ADAPTER_CODE_FILES, CODE_FILES
 from onlstm_capsule.files import write_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.publishing.staging import REPO_FILES
@@ -117,7 +117,7 @@ def test_registered_classes_load_a_folder_without_running_its_code(trained, tmp_
 
 def test_every_module_of_the_model_package_is_shipped():
     modules = {path.name for path in (ROOT / "modeling_onlstm_capsule").glob("*.py")}
-    assert {*CODE_FILES} == modules - {"__init__.py"}
+    assert {*CODE_FILES, *ADAPTER_CODE_FILES} == modules - {"__init__.py"}
 
 
 def test_saving_carries_only_a_tokenizer_that_fits_and_replaces_none(trained, backbone, tmp_path):

@@ -79,7 +79,9 @@ def test_a_damaged_entry_is_made_again(cache, adapter):
     assert Classifier.load(adapter).probabilities(["oggi sole"]) == pytest.approx(expected)
 
 
-def test_past_its_size_the_cache_loses_the_least_recently_used(cache, adapter, tmp_path, monkeypatch):
+def test_past_its_size_the_cache_loses_the_least_recently_used(
+    cache, adapter, tmp_path, monkeypatch
+):
     def use(name, temperature):
         record = shutil.copytree(adapter, tmp_path / name, dirs_exist_ok=True) / "adapter.json"
         write_json(record, read_json(record) | {"temperature": temperature})
@@ -95,7 +97,9 @@ def test_past_its_size_the_cache_loses_the_least_recently_used(cache, adapter, t
     assert kept == {"first", "third", "mine"}
 
 
-def test_a_cache_that_cannot_be_written_names_the_way_out(cache, adapter, cli, tmp_path, monkeypatch):
+def test_a_cache_that_cannot_be_written_names_the_way_out(
+    cache, adapter, cli, tmp_path, monkeypatch
+):
     cache.write_text("a file")
     own = cli("predict", adapter, "--text", "ciao")
     assert own.status == 0 and "set ONLSTM_CAPSULE_CACHE" in own.err and "in fp32" in own.err

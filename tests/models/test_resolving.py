@@ -37,7 +37,8 @@ def test_a_folder_hides_a_ready_model_only_if_it_holds_a_model(trained, tmp_path
 
 
 @pytest.mark.parametrize(
-    "name", ["./gone", "../gone", "/no/where", "~/gone", "gone/", "a/b/c", "outputs/gone", "runs/gone"]
+    "name",
+    ["./gone", "../gone", "/no/where", "~/gone", "gone/", "a/b/c", "outputs/gone", "runs/gone"],
 )
 def test_a_missing_path_is_not_looked_up_on_the_hub(name, trained):
     shutil.copytree(trained["ami"], "runs/ami")

@@ -5,7 +5,8 @@ import pytest
 
 from onlstm_capsule.corpora.terms import Terms
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.scoring.audit_cases import MAX_GROUPS, are_misogynous, read_cases
+from onlstm_capsule.labels.rules import are_misogynous
+from onlstm_capsule.scoring.audit_cases import MAX_GROUPS, read_cases
 from onlstm_capsule.tables.reader import read_rows
 from tests.support import REAL_DATA, needs_real_data, write_csv, write_workbook
 

@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score, multilabel_confusion_matrix
 
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.target import Target
+from onlstm_capsule.labels.target import Overrides, Target
 from onlstm_capsule.labels.tasks import MISOGYNY, task_for
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.scoring.thresholds import for_precision, for_recall, operating_point
@@ -43,16 +43,25 @@ def test_too_few_rows_are_refused_with_the_number_that_would_do():
 
 def test_a_threshold_cuts_the_sum_of_the_abusive_classes():
     scores = np.array([0.4, 0.25, 0.35])
-    abusive = Target.choose(MISOGYNY, Scorer())
-    assert [abusive.decide(scores, bar) for bar in (None, 0.59, 0.61)] == [[2], [2], [0]]
-    one = Target.choose(MISOGYNY, Scorer(), "Misogynous")
-    assert [one.decide(scores, bar) for bar in (0.25, 0.26)] == [[1], [0]]
+
+    def decided(*positive, bar):
+        return Target.choose(MISOGYNY, Scorer(), Overrides(None, positive, bar)).decide(scores)
+
+    assert [decided(bar=bar) for bar in (None, 0.59, 0.61)] == [[2], [2], [0]]
+    assert [decided("Misogynous", bar=bar) for bar in (0.25, 0.26)] == [[1], [0]]
 
 
 def test_a_threshold_on_one_of_several_labels_leaves_the_others_alone():
     task, scores = task_for("abc", multi_label=True), np.array([0.3, 0.4, 0.6])
-    assert Target.choose(task, Scorer("sigmoid")).decide(scores, 0.2) == [2, 1, 0]
-    assert Target.choose(task, Scorer("sigmoid"), "a").decide(scores, 0.2) == [2, 0]
+    assert Target.choose(task, Scorer("sigmoid"), Overrides(threshold=0.2)).decide(scores) == [
+        2,
+        1,
+        0,
+    ]
+    assert Target.choose(task, Scorer("sigmoid"), Overrides(None, ("a",), 0.2)).decide(scores) == [
+        2,
+        0,
+    ]
 
 
 def test_multi_label_scores_match_scikit_learn():

@@ -6,6 +6,7 @@ import openai
 import pytest
 from openai.types.moderation import Categories
 
+from onlstm_capsule.labels.target import Overrides
 from tests.support import by_label
 
 HARMLESS, TOXIC, MISOGYNOUS = "oggi casa mare pane", "oggi sole casa sole", "tuono casa mare tuono"
@@ -73,7 +74,7 @@ def test_corals_phase_withholds_only_what_is_signed_and_harmful(serve, tagger, c
 
 @pytest.mark.parametrize(("threshold", "flagged"), [(1e-9, True), (1.0, False)])
 def test_the_threshold_sets_every_verdict(serve, tagger, client, threshold, flagged):
-    url = serve(tagger, threshold=threshold, coral_secret="s")
+    url = serve(tagger.with_overrides(Overrides(threshold=threshold)), coral_secret="s")
     for text in (HARMLESS, TOXIC):
         assert openai_client(url).moderations.create(input=text).results[0].flagged is flagged
         assert client.post(f"{url}/coral", **signed(text, "s")).status_code == 204 - 4 * flagged
@@ -85,3 +86,10 @@ def test_an_unknown_parameter_is_refused(serve, client, extra):
     answer = client.post(serve(), json={"inputs": "ciao", **extra})
     assert answer.status_code == 422
     assert "threshold: This server has no such parameter" in answer.json()["error"]
+
+
+def test_positive_narrows_every_verdict(serve, tagger, client):
+    assert tagger.predict([TOXIC])[0].labels == ("toxicity",)
+    url = serve(tagger.with_overrides(Overrides(positive=("hate", "misogyny"))), coral_secret="s")
+    assert not openai_client(url).moderations.create(input=TOXIC).results[0].flagged
+    assert client.post(f"{url}/coral", **signed(TOXIC, "s")).status_code == 204

@@ -33,7 +33,7 @@ def test_on_a_phone_it_shows_every_label_against_its_threshold(serve, adapter):
         page.get_by_role("button").click()
         expect(page.locator("#scores li")).to_have_count(3, timeout=60_000)
         for row, (label, bar) in zip(
-            page.locator("#scores li").all(), classifier.thresholds.items(), strict=True
+            page.locator("#scores li").all(), classifier.target.thresholds.items(), strict=True
         ):
             assert label in row.inner_text() and f"threshold {bar:.1%}" in row.inner_text()
         given = page.locator(".given span:first-child").all_inner_texts()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.serving.attributes import parse_mappings, resolve_attributes
+from onlstm_capsule.labels.attributes import parse_mappings, resolve_attributes
 from onlstm_capsule.serving.perspective import sentences
 
 POLITE_HATE = "oggi pioggia casa pioggia"
@@ -59,15 +59,15 @@ def test_corals_request_is_scored_whatever_its_language(serve, tagger, client, b
 def test_discourse_gets_only_the_attribute_that_it_asked_for(serve, tagger, client):
     text = "oggi tuono casa " * 1250
     body = asking(text, sessionId="4_2", doNotStore=True)
-    body["requestedAttributes"] = {"SEVERE_TOXICITY": {"scoreType": "PROBABILITY"}}
+    body["requestedAttributes"] = {"THREAT": {"scoreType": "PROBABILITY"}}
     refused = client.post(f"{serve(tagger)}/v1alpha1/comments:analyze", json=body)
     error = refused.json()["error"]
     assert (refused.status_code, error["code"], error["status"]) == (400, 400, "INVALID_ARGUMENT")
     assert "--attribute" in error["message"]
-    url = serve(tagger, attributes=parse_mappings(["SEVERE_TOXICITY=Misogyny"]))
+    url = serve(tagger, attributes=parse_mappings(["THREAT=Misogyny"]))
     answer = client.post(f"{url}/v1alpha1/comments:analyze", json=body).json()
     expected = tagger.predict([text])[0].scores["misogyny"]
-    assert values(answer) == pytest.approx({"SEVERE_TOXICITY": expected}, abs=1e-5)
+    assert values(answer) == pytest.approx({"THREAT": expected}, abs=1e-5)
 
 
 def test_each_sentence_gets_a_span_in_utf_16_units(serve, tagger, client):
@@ -98,8 +98,8 @@ def test_a_bad_request_gets_googles_error_format(serve, client, body):
 
 
 def test_an_attribute_needs_a_label_that_the_model_has(classifier):
-    assert set(resolve_attributes(classifier, {})) == {"TOXICITY", "IDENTITY_ATTACK", "hate"}
+    assert set(resolve_attributes(classifier.target, {})) == {"TOXICITY", "IDENTITY_ATTACK", "hate"}
     with pytest.raises(InputError, match="the labels are not_hate, hate"):
-        resolve_attributes(classifier, {"THREAT": ["threat"]})
+        resolve_attributes(classifier.target, {"THREAT": ["threat"]})
     with pytest.raises(InputError, match="NAME=LABEL"):
         parse_mappings(["THREAT"])

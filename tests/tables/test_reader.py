@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.cells import gold_class
+from onlstm_capsule.labels.rows import gold_class
 from onlstm_capsule.labels.tasks import HATE_SPEECH, MISOGYNY
 from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
 from onlstm_capsule.tables.columns import ReadOptions

@@ -13,15 +13,16 @@ from onlstm_capsule.exporting.export import export
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.models.evidence import read_predictions
 from onlstm_capsule.training import results, run
-from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.packing import packed
 from onlstm_capsule.training.run import train
 from tests.support import (
     AWKWARD_TEXTS,
+    built,
     by_label,
     interrupted,
     json_lines,
     run_alone,
+    tagged_changes,
     tiny_tokenizer,
 )
 
@@ -36,7 +37,7 @@ print(json.dumps(classify(json.loads(sys.argv[2]), top_k=None)))
 
 
 def scores(model):
-    return Classifier.load(model).probabilities(TEXTS)
+    return Classifier.load(model, fp32=True).probabilities(TEXTS)
 
 
 def test_an_adapter_holds_only_what_was_trained_and_names_its_base(adapter, backbone):
@@ -53,7 +54,7 @@ def test_an_adapter_holds_only_what_was_trained_and_names_its_base(adapter, back
 
 
 def test_the_saved_adapter_gives_its_runs_predictions(adapter, cli, tagged):
-    rows = json_lines(cli("predict", adapter, tagged.with_suffix(".csv")).out)[4::5]
+    rows = json_lines(cli("predict", adapter, tagged.with_suffix(".csv"), "--fp32").out)[4::5]
     order = ["toxicity", "hate", "misogyny"].index
     given = [(f"tagged-{row['id']}", "|".join(sorted(row["labels"], key=order))) for row in rows]
     assert given == read_predictions(adapter, "validation")
@@ -64,34 +65,41 @@ def test_the_saved_adapter_gives_its_runs_predictions(adapter, cli, tagged):
 def test_an_adapter_its_merge_and_its_export_agree(
     tiny_recipe, corpora, cli, tmp_path, architecture
 ):
-    train(tiny_recipe("ami", *ADAPT, f"model.architecture={architecture}"), tmp_path / "a", corpora)
+    changes = (*ADAPT, f"model.architecture={architecture}", "training.learning_rate=1e-2")
+    train(tiny_recipe("ami", *changes), tmp_path / "a", corpora)
     assert cli("merge", tmp_path / "a", "--output", tmp_path / "merged").status == 0
     export(tmp_path / "a", tmp_path / "onnx", "fp32")
     expected = scores(tmp_path / "a")
-    assert np.ptp(expected, axis=0).max() > 0.005
+    assert np.ptp(expected, axis=0).max() > 0.01
     for other in ("merged", "onnx"):
         assert scores(tmp_path / other) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_merge_is_the_model_that_was_trained(tiny_recipe, corpora, tmp_path, monkeypatch):
-    seen, original = [], run.save_adapter
+    seen, original = [], run.trained_tensors
     batch = tiny_tokenizer()(["oggi sole", "casa tuono tuono"], padding=True, return_tensors="pt")
 
     def watched(model, *more):
         seen.append(model.eval()(**batch).logits)
         return original(model, *more)
 
-    monkeypatch.setattr(run, "save_adapter", watched)
+    monkeypatch.setattr(run, "trained_tensors", watched)
     monkeypatch.setattr(results, "choose_temperature", lambda *_: 2.0)
     train(tiny_recipe("ami", *ADAPT, "adapter.alpha=12"), tmp_path, corpora)
-    assert_close(Classifier.load(tmp_path).model(**batch).logits, seen[0] / 2, atol=5e-3, rtol=0)
+    assert_close(
+        Classifier.load(tmp_path, fp32=True).model(**batch).logits, seen[0] / 2, atol=5e-3, rtol=0
+    )
 
 
 @pytest.mark.slow
-def test_a_merge_loads_without_the_package(adapter, cli, tmp_path):
+@pytest.mark.parametrize("is_merged", [True, False])
+def test_it_loads_without_the_package(adapter, cli, tmp_path, is_merged):
     assert cli("merge", adapter, "--output", tmp_path / "merged").status == 0
-    alone = run_alone(SCORE_ALONE, tmp_path / "merged", json.dumps(TEXTS), home=tmp_path / "home")
-    for ranked, expected in zip(alone, Classifier.load(adapter).predict(TEXTS), strict=True):
+    folder = tmp_path / "merged" if is_merged else adapter
+    alone = run_alone(SCORE_ALONE, folder, json.dumps(TEXTS), home=tmp_path / "home")
+    for ranked, expected in zip(
+        alone, Classifier.load(adapter, fp32=True).predict(TEXTS), strict=True
+    ):
         assert by_label(ranked) == pytest.approx(expected.scores, abs=1e-4)
 
 
@@ -112,7 +120,7 @@ def test_a_merge_replaces_only_a_merge_and_only_when_asked(adapter, cli, tmp_pat
 @pytest.mark.parametrize("multiple", [1, 32])
 def test_packing_changes_no_logit_and_no_gradient(tiny_recipe, architecture, multiple):
     recipe = tiny_recipe("ami", f"model.architecture={architecture}")
-    model = build_model(recipe, build_config(recipe, ["a", "b"])).train()
+    model = built(recipe, ["a", "b"]).train()
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0
@@ -152,7 +160,7 @@ def test_training_goes_on_from_an_adapter(adapter, tiny_recipe, tagged, tmp_path
         "data.label_columns=[toxicity, hate, misogyny]",
     )
     metrics = train(recipe, tmp_path, tagged.with_suffix(".csv"))
-    old, new = (Classifier.load(folder) for folder in (adapter, tmp_path))
+    old, new = (Classifier.load(folder, fp32=True) for folder in (adapter, tmp_path))
     columns = [old.labels.index(label) for label in new.labels]
     before, after = (np.concatenate(c.window_logits(["OGGI Sole", "tuono"])) for c in (old, new))
     assert after * metrics["calibration"]["temperature"] == pytest.approx(
@@ -171,7 +179,7 @@ def test_a_base_that_changed_is_refused(adapter, backbone, tmp_path):
         stream.seek(-4, 2)
         stream.write(b"abcd")
     with pytest.raises(InputError, match="moved or changed"):
-        Classifier.load(copy)
+        Classifier.load(copy, fp32=True)
 
 
 @pytest.mark.parametrize("name", ["adapter.json", "adapter.safetensors", "text-rules.json"])
@@ -191,3 +199,13 @@ def test_rounding_the_frozen_maps_once_changes_no_weight_that_is_learnt(
     train(recipe, tmp_path / "always", corpora)
     once, always = (load_file(tmp_path / own / "adapter.safetensors") for own in ("once", "always"))
     assert_close(once, always, rtol=0, atol=0)
+
+
+def test_an_adapter_goes_on_with_more_layers_frozen_and_keeps_their_factors(
+    tiny_recipe, adapter, tagged, tmp_path
+):
+    changes = (f"model.backbone={adapter}", "training.frozen_layers=3", "training.epochs=1")
+    train(tiny_recipe("moderation", *tagged_changes(tagged), *changes), tmp_path)
+    old, new = (load_file(folder / "adapter.safetensors") for folder in (adapter, tmp_path))
+    changed = {key.split(".")[3] for key in old if "lora" in key and not old[key].equal(new[key])}
+    assert changed == {"3"}

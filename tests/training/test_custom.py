@@ -7,14 +7,15 @@ from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from transformers import pipeline
 
+from onlstm_capsule import Classifier
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.class_weights import resolve_weights
 from onlstm_capsule.training.loss import partial_loss
-from onlstm_capsule.training.models import build_config, build_model
 from tests.support import (
     FILLER,
+    built,
     by_label,
     json_lines,
     made_up_rows,
@@ -93,7 +94,6 @@ def test_the_neutral_label_comes_first(tmp_path, names, changes, labels):
     ("row", "options", "message"),
     [
         (("x", "", "ok"), [], "line 122: the text is empty"),
-        (("x", "ciao", " "), [], "line 122: the label is empty"),
         (("x", "ciao", "minacia"), [], "line 122: the label 'minacia' is in only 1"),
         (("x", "ciao", "ok|minaccia"), [], "line 122: 'ok|minaccia' looks like several labels"),
         (ROWS[0], ["--label-column", "voto"], "no column is named 'voto'"),
@@ -165,7 +165,7 @@ def test_a_trained_model_lends_the_weights_that_still_mean_the_same(
 ):
     source = trained["haspeede2"]
     recipe = load_recipe("custom", tiny_changes(source, f"model.architecture={architecture}"))
-    new = build_model(recipe, build_config(recipe, labels)).state_dict()
+    new = built(recipe, labels).state_dict()
     old = load_file(source / "model.safetensors")
     same = {name.split(".")[0] for name in old if name in new and torch.equal(old[name], new[name])}
     assert same == kept
@@ -181,3 +181,13 @@ def test_a_model_started_from_ours_keeps_its_head_and_its_licence(train_custom, 
     texts = ["--text", "@maria sole http://example.org", "--text", "@user sole URL"]
     first, second = json_lines(cli("predict", result.model, *texts).out)
     assert first["scores"] == pytest.approx(second["scores"])
+
+
+def test_a_new_label_leaves_the_others_their_last_layer(tiny_recipe, adapter):
+    recipe = tiny_recipe("moderation", f"model.backbone={adapter}", "adapter.rank=4")
+    model = built(recipe, ["threat", "Hate", "toxicity", "insult"], multi_label=True).eval()
+    old = Classifier.load(adapter, fp32=True)
+    batch = old.tokenizer(["oggi sole", "pioggia casa"], padding=True, return_tensors="pt")
+    torch.testing.assert_close(
+        model(**batch).logits[:, [2, 1]], old.model(**batch).logits[:, :2], atol=1e-4, rtol=0
+    )

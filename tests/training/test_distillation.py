@@ -1,15 +1,20 @@
 import shutil
 
+import numpy as np
 import pytest
 import torch
+from scipy.special import expit
 
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.training.distillation import splice_examples, teacher_lessons
+from onlstm_capsule.labels.tasks import task_for
+from onlstm_capsule.training import distillation
+from onlstm_capsule.training.distillation import Distillation, Lessons, splice_examples
 from onlstm_capsule.training.loss import partial_loss
 from onlstm_capsule.training.run import train
+from onlstm_capsule.training.tokenizer import build_tokenizer
 
 
 def test_a_student_learns_its_teachers_scores_and_not_the_labels(
@@ -43,15 +48,16 @@ def test_several_teachers_are_averaged_and_each_is_kept_private_and_safe(
     louder.save_pretrained(second)
     learnt = []
 
-    def watched(teacher, examples, logits, temperature):
-        learnt.append((examples[0].text, logits[0]))
-        return teacher_lessons(teacher, examples, logits, temperature)
+    def watched(texts, targets, temperature):
+        learnt.append((texts[0], np.log(targets[0]) * temperature))
+        return Lessons(texts, targets, temperature)
 
-    monkeypatch.setattr("onlstm_capsule.training.run.teacher_lessons", watched)
+    monkeypatch.setattr("onlstm_capsule.training.distillation.Lessons", watched)
     teachers = f"distillation.teacher=[{first},{second}]"
     train(recipe := tiny_recipe("haspeede2-small", teachers, "training.epochs=1"), run, corpora)
     ((text, logits),) = learnt
-    assert logits == pytest.approx(2 * Classifier.load(first).window_logits([text])[0][0], abs=0.1)
+    expected = 2 * Classifier.load(first).window_logits([text])[0][0]
+    assert np.diff(logits) == pytest.approx(np.diff(expected), abs=0.1)
     assert str(second) not in (run / "README.md").read_text(encoding="utf-8")
     with pytest.raises(InputError, match="holds the teacher itself"):
         train(recipe, second, corpora, overwrite=True)
@@ -87,3 +93,34 @@ def test_splices_are_new_texts_of_training_words_and_repeat_with_the_seed():
     words = {word for example in examples for word in example.text.split()}
     assert all({*splice.text.split()} < words for splice in splices)
     assert len({example.text for example in [*examples, *splices]}) > 20
+
+
+def test_each_label_is_the_weighted_mean_of_the_teachers_that_know_it_mixed_with_its_gold(
+    tiny_recipe, adapter, backbone, tmp_path, monkeypatch
+):
+    settings = f"{{teacher: {adapter}, teacher_weights: [3], ngram_weight: 1, label_share: 0.25"
+    recipe = tiny_recipe("moderation", f"distillation={settings}, temperature: 1}}")
+    rows = [Example("1", "oggi sole", (1, None), "a"), Example("2", "today", (0, 1), "b", "en")]
+    monkeypatch.setattr(
+        distillation, "ngram_logits", lambda _, __, texts: np.array([[2.0, np.nan]] * len(texts))
+    )
+    teaching = Distillation(recipe, task_for(["hate", "toxicity"], multi_label=True))
+    lessons = teaching.lessons(rows, build_tokenizer(backbone), tmp_path, False, False)
+    italian, english = (
+        own[0] for own in teaching.teachers[0].window_logits(["oggi sole", "today"])
+    )
+    expected = [
+        [0.25 + 0.75 * expit((3 * italian[1] + 2) / 4), expit(italian[0])],
+        [0.75 * expit(english[1]), 0.25 + 0.75 * expit(english[0])],
+    ]
+    assert lessons.targets[:2] == pytest.approx(np.array(expected), abs=1e-4)
+    assert len(lessons.texts) == 4 and "today" not in " ".join(lessons.texts[2:])
+    with pytest.raises(InputError, match="No teacher has the label threat"):
+        Distillation(recipe, task_for(["hate", "threat"], multi_label=True))
+
+
+def test_ngrams_know_a_misspelt_word_and_nothing_of_a_label_in_one_class():
+    learnt = [f"{word} {n}" for word in ("tuono", "mare") for n in range(5)]
+    labels = np.array([[1, 0]] * 5 + [[0, np.nan]] * 5)
+    logits = distillation.ngram_logits(learnt, labels, ["tuonno", "maree"])
+    assert logits[0, 0] > 0 > logits[1, 0] and np.isnan(logits[:, 1]).all()

@@ -8,9 +8,8 @@ import transformers
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.run import train
-from tests.support import AWKWARD_TEXTS, BACKBONE, CUES, FILLER, by_label, tiny_tokenizer
+from tests.support import AWKWARD_TEXTS, BACKBONE, CUES, FILLER, built, by_label, tiny_tokenizer
 
 
 def word_pieces():
@@ -39,7 +38,7 @@ def save_encoder(kind, folder):
 def test_a_converted_encoder_keeps_its_hidden_states(tiny_recipe, tmp_path, kind):
     original, tokenizer = save_encoder(kind, tmp_path)
     recipe = tiny_recipe("haspeede2", f"model.backbone={tmp_path}")
-    model = build_model(recipe, build_config(recipe, ["not_hate", "hate"])).eval()
+    model = built(recipe, ["not_hate", "hate"]).eval()
     longest = "sole " * (126 if kind == "camembert" else 128)
     batch = tokenizer([longest, "oggi pioggia"], padding=True, return_tensors="pt")
     ours, real = model(**batch, output_hidden_states=True), batch["attention_mask"].bool()
@@ -57,13 +56,18 @@ def test_both_heads_train_merge_export_and_load(tiny_recipe, corpora, cli, tmp_p
     assert cli("merge", run, "--output", merged).status == 0
     assert cli("export", run, "--output", tmp_path / "onnx", "--precision", "fp32").status == 0
     texts = [*AWKWARD_TEXTS[:-1], "oggi [PAD] casa treno " * 20]
-    expected = [pytest.approx(own.scores, abs=1e-4) for own in Classifier.load(run).predict(texts)]
+    expected = [
+        pytest.approx(own.scores, abs=1e-4)
+        for own in Classifier.load(run, fp32=True).predict(texts)
+    ]
     assert [own.scores for own in Classifier.load(tmp_path / "onnx").predict(texts)] == expected
-    classify = transformers.pipeline("text-classification", str(merged), trust_remote_code=True)
-    assert [by_label(own) for own in classify(texts, top_k=None, batch_size=4)] == expected
+    for folder in (merged, run):
+        classify = transformers.pipeline("text-classification", str(folder), trust_remote_code=True)
+        assert [by_label(own) for own in classify(texts, top_k=None, batch_size=4)] == expected
 
 
 def test_another_kind_of_model_is_refused(tiny_recipe, tmp_path):
     transformers.GPT2Config().save_pretrained(tmp_path)
+    (tmp_path / "model.safetensors").touch()
     with pytest.raises(InputError, match="XLM-RoBERTa, BERT or CamemBERT"):
-        build_config(tiny_recipe("ami", f"model.backbone={tmp_path}"), ["ok", "hate"])
+        built(tiny_recipe("ami", f"model.backbone={tmp_path}"), ["ok", "hate"])

@@ -4,9 +4,9 @@ from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.tasks import HATE_SPEECH
-from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from onlstm_capsule.training.trainer import FoldTrainer, build_arguments
+from tests.support import built
 
 SPREAD = ("training.layer_decay=0.5", "training.head_learning_rate=0.02")
 
@@ -17,7 +17,7 @@ def trainer_for(tiny_recipe, tmp_path):
         recipe = tiny_recipe("haspeede2", *changes)
         rows = [Example(str(n), "ciao", n % 2, "") for n in range(16)]
         return FoldTrainer(
-            build_model(recipe, build_config(recipe, HATE_SPEECH.labels)),
+            built(recipe, HATE_SPEECH.labels),
             build_tokenizer(recipe.model.backbone),
             build_arguments(recipe.training, tmp_path),
             recipe,

@@ -28,7 +28,7 @@ def test_an_unknown_label_gets_no_gradient():
 @pytest.mark.parametrize("filler", [3, 40, 400])
 @pytest.mark.parametrize("kind", ["classes", "labels"])
 def test_training_gives_a_long_text_the_logits_that_predicting_does(trained, adapter, kind, filler):
-    classifier = Classifier.load(trained["ami"] if kind == "classes" else adapter)
+    classifier = Classifier.load(trained["ami"] if kind == "classes" else adapter, fp32=True)
     texts = ["oggi casa " * filler + "tuono tuono", "sole"]
     overlap = classifier.scorer.window_overlap
     rows = windows.encode(texts, np.zeros((2, 3)), classifier.tokenizer, overlap, truncate=False)
@@ -41,6 +41,6 @@ def test_training_gives_a_long_text_the_logits_that_predicting_does(trained, ada
 
 def test_the_papers_recipes_read_only_the_start(adapter):
     rows = windows.encode(
-        ["oggi " * 99], np.zeros((1, 3)), Classifier.load(adapter).tokenizer, 0.5, True
+        ["oggi " * 99], np.zeros((1, 3)), Classifier.load(adapter, fp32=True).tokenizer, 0.5, True
     )
     assert list(map(len, rows[0]["windows"])) == [32]

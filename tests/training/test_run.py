@@ -151,7 +151,7 @@ def test_a_finished_run_is_replaced_only_when_asked(trained, tiny_recipe, corpor
     before = contents(folder)
     with pytest.raises(InputError, match="finished run"):
         train(tiny_recipe("ami"), folder, corpora)
-    with pytest.raises(InputError, match="backbone"):
+    with pytest.raises(InputError, match="holds no model"):
         train(tiny_recipe("ami", f"model.backbone={tmp_path}"), folder, corpora, overwrite=True)
     with pytest.raises(InputError, match="holds the backbone itself"):
         train(tiny_recipe("ami", f"model.backbone={folder}"), folder, corpora, overwrite=True)

@@ -15,6 +15,7 @@ from torch.testing import assert_close
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.inference import classifier
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.models.evidence import read_predictions
 from onlstm_capsule.training.run import train
@@ -151,13 +152,13 @@ def test_an_existing_output_is_replaced_only_when_asked(
 
 
 def test_an_input_that_is_replaced_midway_is_an_error(cli, exported, tmp_path, monkeypatch):
-    table, load = write_csv(tmp_path / "in.csv", [["text"], ["a"], ["b"]]), Classifier.load
+    table, load = write_csv(tmp_path / "in.csv", [["text"], ["a"], ["b"]]), classifier.load
 
     def replacing(*arguments):
         write_csv(tmp_path / "new.csv", [["text"], ["a"]]).replace(table)
         return load(*arguments)
 
-    monkeypatch.setattr(Classifier, "load", replacing)
+    monkeypatch.setattr(classifier, "load", replacing)
     result = cli("predict", exported["ami"], table, "--output", tmp_path / "out.csv")
     assert result.status == 2 and "changed while it was being read" in result.err
     assert not (tmp_path / "out.csv").exists()

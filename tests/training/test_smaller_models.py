@@ -6,21 +6,20 @@ from transformers import AutoTokenizer, XLMRobertaModel, XLMRobertaTokenizer
 from onlstm_capsule import Classifier
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.exporting.export import export
-from onlstm_capsule.training.models import build_config, build_model
 from onlstm_capsule.training.run import train
-from tests.support import PIECES
+from tests.support import PIECES, built
 
 
 def test_the_lower_layers_are_kept_with_their_adapters(tiny_recipe, adapter):
     start = (f"model.backbone={adapter}", "adapter.rank=4", "training.frozen_layers=1")
     whole, cut = (
-        build_model(recipe, build_config(recipe, ["a", "b"], True)).roberta.encoder.state_dict()
+        built(recipe, ["a", "b"], True).roberta.encoder.state_dict()
         for recipe in (tiny_recipe("moderation", *start, f"model.layers={n}") for n in (4, 2))
     )
     assert {key.split(".")[1] for key in cut} == {"0", "1"} and any("lora_B" in key for key in cut)
     assert all(weight.equal(whole[key]) for key, weight in cut.items())
     with pytest.raises(InputError, match=r"model\.layers can be at most 4"):
-        build_config(tiny_recipe("moderation", "model.layers=5"), ["a", "b"])
+        built(tiny_recipe("moderation", "model.layers=5"), ["a", "b"])
 
 
 def test_other_scripts_are_spelt_out_in_every_form_of_the_model(

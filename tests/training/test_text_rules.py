@@ -108,7 +108,11 @@ def test_handles_that_stand_for_words_are_read(text):
     assert read(text) == text.replace("@", "")
 
 
-@given(st.lists(st.sampled_from([*"<>[]*_`~|#@=\"'/ \naB.é🇮", "b", "quote", "www.", "class"])).map("".join))
+@given(
+    st.lists(st.sampled_from([*"<>[]*_`~|#@=\"'/ \naB.é🇮", "b", "quote", "www.", "class"])).map(
+        "".join
+    )
+)
 def test_any_jumble_of_markup_gives_offsets_within_the_text(text):
     tokenizer = Tokenizer(models.WordLevel({"?": 0}, "?"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = RULES, pre_tokenizers.Whitespace()
@@ -145,7 +149,31 @@ def test_a_character_map_replaces_its_keys_and_nothing_else(table):
         assert mapped.normalize_str(character) == table.get(character, character)
 
 
-@pytest.mark.parametrize("piece", ["a ", " ", "<a x='", "a1", "&", "a.", "@a", "\u0301", "1d10t4 ", "www.", "> a\n", "**a ", "#aB", "#a_", "<a x=1 ", "[b=", "a", "@ti ", "🇮", "_a "])
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "a ",
+        " ",
+        "<a x='",
+        "a1",
+        "&",
+        "a.",
+        "@a",
+        "\u0301",
+        "1d10t4 ",
+        "www.",
+        "> a\n",
+        "**a ",
+        "#aB",
+        "#a_",
+        "<a x=1 ",
+        "[b=",
+        "a",
+        "@ti ",
+        "🇮",
+        "_a ",
+    ],
+)
 def test_no_text_takes_quadratic_time(piece):
     start = time.process_time()
     read("a" + piece * (100_000 // len(piece)))

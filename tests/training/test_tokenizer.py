@@ -4,8 +4,8 @@ import sys
 import pytest
 from transformers import AutoTokenizer
 
+from modeling_onlstm_capsule.tokenization import split_rules
 from onlstm_capsule import Classifier
-from onlstm_capsule.models.tokenizer import split_rules
 from onlstm_capsule.training.tokenizer import build_tokenizer
 
 
