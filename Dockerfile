@@ -11,7 +11,10 @@ RUN python -m venv /opt/slim && /opt/slim/bin/pip install --no-cache-dir -r requ
 FROM python:3.11-slim
 COPY --from=build /opt/slim /opt/slim
 COPY --from=build /opt/model /opt/model
+RUN install -d -o 10001 -g 10001 -m 700 /data
+WORKDIR /data
+VOLUME /data
 USER 10001:10001
 EXPOSE 8000
-HEALTHCHECK CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
+HEALTHCHECK CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/health')"]
 ENTRYPOINT ["/opt/slim/bin/onlstm-capsule", "serve", "/opt/model", "--host", "0.0.0.0"]

@@ -29,8 +29,7 @@ def loading(model: str) -> Iterator[None]:
         if Path(model).is_dir():
             raise InputError(f"Cannot load the model {model}: {first_line(error)}") from error
         # transformers' own message guesses at a local folder, whatever went wrong on the way.
-        cause = error.__cause__ or error
-        raise NotFetched(
-            f"Cannot load the model {model}, which is not a folder, from the Hub: "
-            f"{first_line(cause)}"
-        ) from error
+        cause: BaseException = error
+        while earlier := cause.__cause__ or cause.__context__:
+            cause = earlier
+        raise NotFetched(f"Cannot fetch {model} from the Hub: {first_line(cause)}") from error

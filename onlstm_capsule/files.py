@@ -36,11 +36,19 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.partial")
 
 
+def keep_mode(old: Path, new: Path) -> None:
+    """A file that only its owner could read stays so when `new` replaces it."""
+    if old.is_file():
+        new.touch(0o600)
+        new.chmod(old.stat().st_mode & 0o777 | 0o200)
+
+
 @contextmanager
 def replacing_path(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only once the block succeeds."""
     partial = partial_path(path)
     try:
+        keep_mode(path, partial)
         yield partial
         partial.replace(path)
     finally:

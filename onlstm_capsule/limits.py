@@ -1,14 +1,33 @@
 """What a text must be for this package to score it."""
 
+import unicodedata
+
 from onlstm_capsule.errors import InputError
 
 MAX_TEXT_CHARACTERS = 100_000
+# Italian prose of that length has about 25,000.
+MAX_TEXT_TOKENS = 30_000
+
+
+class TooManyTokens(InputError):
+    """`index` is the text's, among those that were scored together."""
+
+    def __init__(self, index: int, tokens: int) -> None:
+        self.index = index
+        self.cause = f"the text has {tokens:,} tokens, and the limit is {MAX_TEXT_TOKENS:,}."
+        super().__init__(f"Text {index + 1}: {self.cause}")
+
+
+def spelt_out_length(text: str) -> int:
+    """One character, such as U+FDFA, may stand for eighteen."""
+    return max(len(text), len(unicodedata.normalize("NFKC", text[: MAX_TEXT_CHARACTERS + 1])))
 
 
 def check_text(text: str, place: str) -> None:
-    if len(text) > MAX_TEXT_CHARACTERS:
+    if (length := spelt_out_length(text)) > MAX_TEXT_CHARACTERS:
+        counted = " once spelt out" if length > len(text) else ""
         raise InputError(
-            f"{place}: the text has {len(text):,} characters, "
+            f"{place}: the text has {length:,} characters{counted}, "
             f"and the limit is {MAX_TEXT_CHARACTERS:,}."
         )
     try:

@@ -16,6 +16,7 @@ from typing import Any
 
 import ray
 from pyarrow import parquet
+from ray.data.exceptions import ExecutionTimeoutError
 
 from onlstm_capsule.bulk.results import ResultFormat
 from onlstm_capsule.bulk.resuming import differences
@@ -137,6 +138,9 @@ def _connect(address: str) -> Any:
         return ray.init(address, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
         raise InputError(f"No Ray cluster answers at {address}: {first_line(error)}") from error
+    except RuntimeError as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"Cannot join the Ray cluster at {address}. {cause}") from error
 
 
 def _begin(folder: Path, identity: dict[str, Any]) -> None:
@@ -166,15 +170,21 @@ def _parts(paths: list[Path]) -> Iterator[dict[str, Any]]:
 def _score_parts(job: Job, exports: list[Path], parts: list[dict[str, Any]]) -> None:
     files = [{name: ray.put((own / name).read_bytes()) for name in EXPORT_FILES} for own in exports]
     workers = ray.data.ActorPoolStrategy(
-        size=max(1, min(len(parts), int(ray.cluster_resources().get("CPU", 1)))),
+        min_size=1,
+        initial_size=max(1, min(len(parts), int(ray.cluster_resources().get("CPU", 1)))),
+        max_size=len(parts),
         max_tasks_in_flight_per_actor=1,
     )
     dataset = ray.data.from_items(parts, override_num_blocks=len(parts))
+    # A part of long comments may take hours, and Ray would end the job after 30 minutes.
+    dataset.context.execution_no_progress_timeout_s = -1
+    # By default the pool grows only when parts queue at its workers, and here none ever does.
+    dataset.context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
     scored = dataset.map(PartScorer, fn_constructor_args=(job, files), compute=workers, num_cpus=1)
     try:
         for done, _ in enumerate(scored.iter_rows(), start=1):
             logger.info("Scored %d of %d parts", done, len(parts))
-    except ray.exceptions.RayError as error:
+    except (ray.exceptions.RayError, ExecutionTimeoutError) as error:
         raise InputError(
             f"A worker failed: {first_line(getattr(error, 'cause', None) or error)} Every node "
             "needs this package, and the input and the output at the same paths. "

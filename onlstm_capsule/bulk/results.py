@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from onlstm_capsule.bulk.repeats import RecentLogits
 from onlstm_capsule.bulk.survey import Survey
+from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.explanation import MarkedWord
+from onlstm_capsule.limits import TooManyTokens
 from onlstm_capsule.tables.cells import to_json
 from onlstm_capsule.tables.columns import column_key
 from onlstm_capsule.tables.rows import Row
@@ -41,7 +43,12 @@ class ResultFormat:
     def score(self, rows: Sequence[Row], on_progress: "OnProgress") -> Iterator[dict[str, Any]]:
         classifier, explain = self.classifier, self.explain
         texts = [row.text for row in rows]
-        all_logits = self.recent.window_logits(texts, (lambda _: None) if explain else on_progress)
+        try:
+            all_logits = self.recent.window_logits(
+                texts, (lambda _: None) if explain else on_progress
+            )
+        except TooManyTokens as error:
+            raise InputError(f"{rows[error.index].place}: {error.cause}") from error
         for row, logits in zip(rows, all_logits, strict=True):
             scores = classifier.scorer.scores(logits)
             labels = self.target.decide(scores)

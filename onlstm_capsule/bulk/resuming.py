@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import only_writer, partial_path, read_json, write_json
+from onlstm_capsule.files import keep_mode, only_writer, partial_path, read_json, write_json
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +61,7 @@ def growing(output: Path, identity: dict[str, Any], resume: bool) -> Iterator[Gr
             if resume:
                 logger.info("There is no unfinished run to resume, so this one starts at row 1.")
         try:
+            keep_mode(output, partial)
             with partial.open("r+b" if record else "wb") as stream:
                 stream.truncate(stream.seek(record["bytes"] if record else 0))
                 yield GrowingOutput(output, stream, identity, record["rows"] if record else 0)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -79,6 +80,12 @@ def evaluate(
         resolve(model), rows, overrides, reader, against, against_threshold, fp32
     )
     scored, point = result.scored, None
+    shared = {"--text-column": text_column, "--id-column": id_column, "--encoding": encoding}
+    shared |= {"--sheet": sheet, "--neutral-label": neutral_label}
+    given = (part for pair in shared.items() if pair[1] for part in pair)
+    command = shlex.join(
+        map(str, ["onlstm-capsule", "predict", model, file, *given, *["--fp32"] * fp32])
+    )
     try:
         if scored is None and (page or precision is not None or recall is not None):
             raise InputError("--report, --precision and --recall need a file with labels.")
@@ -91,9 +98,11 @@ def evaluate(
         if as_json:
             print(json.dumps(_as_json(result, point), indent=2))
         else:
-            evaluation_text.show(result, point)
+            evaluation_text.show(result, point, command)
         if page and scored:
-            _write_page(page, f"{result.model} on {Path(file).name}", result, scored, point)
+            _write_page(
+                page, f"{result.model} on {Path(file).name}", command, result, scored, point
+            )
 
 
 def _as_json(result: "Evaluation", point: "OperatingPoint | None") -> dict[str, Any]:
@@ -112,7 +121,12 @@ def _as_json(result: "Evaluation", point: "OperatingPoint | None") -> dict[str, 
 
 
 def _write_page(
-    page: Path, title: str, result: "Evaluation", scored: "Scored", point: "OperatingPoint | None"
+    page: Path,
+    title: str,
+    command: str,
+    result: "Evaluation",
+    scored: "Scored",
+    point: "OperatingPoint | None",
 ) -> None:
     from onlstm_capsule.scoring.page import render_page
 
@@ -127,6 +141,8 @@ def _write_page(
         scored.matched.target,
         point,
         model=f"{result.model}@{result.digest}",
+        command=command,
+        flagging=scored.matched.flagging,
         ranking=scored.ranking,
         against=result.against,
     )

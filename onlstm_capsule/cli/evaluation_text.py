@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 DISAGREEMENTS_SHOWN = 10
 
 
-def show(result: "Evaluation", point: "OperatingPoint | None") -> None:
+def show(result: "Evaluation", point: "OperatingPoint | None", command: str) -> None:
     from onlstm_capsule.scoring.report import confusion_headings
 
     print(terminal.printable(f"Model: {result.model}@{result.digest}"))
@@ -25,7 +25,7 @@ def show(result: "Evaluation", point: "OperatingPoint | None") -> None:
         _print_tables(scored.report, confusion_headings(scored.matched.target.task))
         _print_notes(scored)
         if point:
-            _print_threshold(point, scored.matched.flagging)
+            _print_threshold(point, scored.matched.flagging, command)
     if result.against:
         _print_against(result.against)
 
@@ -89,7 +89,7 @@ def _print_tables(report: "Report", confusion_headings: tuple[str, ...]) -> None
     print(f"Expected calibration error: {report.calibration_error:.4f}")
 
 
-def _print_threshold(point: "OperatingPoint", target: "Target") -> None:
+def _print_threshold(point: "OperatingPoint", target: "Target", command: str) -> None:
     print(f"Threshold: {point.threshold} flags {point.flagged:,} rows as {target.name}")
     for name, share, interval in (
         ("Precision", point.precision, point.precision_interval),
@@ -97,4 +97,4 @@ def _print_threshold(point: "OperatingPoint", target: "Target") -> None:
     ):
         if interval:
             print(f"{name}: {share:.4f} (95% interval {interval[0]:.4f} to {interval[1]:.4f})")
-    logger.info("Apply it with predict %s.", target.as_options(point.threshold))
+    logger.info("Apply it with: %s %s", command, target.as_options(point.threshold))

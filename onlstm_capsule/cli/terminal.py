@@ -26,7 +26,7 @@ def table(corner: str, *headers: str, title: str | None = None) -> Table:
 
 def contrast_table(contrast: "Contrast", corner: str, ours: str, theirs: str) -> Table:
     result = table(corner, ours, theirs, "difference", "95% interval")
-    for name, own in (("AUC", contrast.auc), ("Macro-F1", contrast.macro_f1)):
+    for name, own in (("AUC", contrast.auc), ("Verdict F1", contrast.macro_f1)):
         if own:
             interval = "{:+.3f} to {:+.3f}".format(*own.interval)
             result.add_row(

@@ -126,6 +126,7 @@ def _write(source: TorchClassifier, folder: Path, precision: Precision) -> dict[
         "max_length": source.window_length,
         "weights_bytes": weights.stat().st_size,
         "weights_digest": file_digest(weights),
+        "graph_digest": file_digest(folder / folders.GRAPH_FILE),
         "source_digest": source.source_digest,
     }
     write_json(folder / folders.RECORD_FILE, record)

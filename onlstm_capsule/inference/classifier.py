@@ -18,7 +18,7 @@ from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.inference.explanation import MarkedWord, Occlusion
 from onlstm_capsule.labels.target import Overrides, Target
 from onlstm_capsule.labels.tasks import task_for
-from onlstm_capsule.limits import check_text
+from onlstm_capsule.limits import MAX_TEXT_TOKENS, TooManyTokens, check_text
 from onlstm_capsule.models.model import Model
 from onlstm_capsule.models.resolving import resolve
 
@@ -136,7 +136,11 @@ class Classifier(ABC):
     def windows(self, texts: Sequence[str]) -> list[list[Window]]:
         for number, text in enumerate(texts, start=1):
             check_text(text, f"Text {number}")
-        return [list(map(tuple, self._split(ids))) for ids in self._token_ids(list(texts))]
+        by_text = self._token_ids(list(texts))
+        for index, ids in enumerate(by_text):
+            if len(ids) > MAX_TEXT_TOKENS:
+                raise TooManyTokens(index, len(ids))
+        return [list(map(tuple, self._split(ids))) for ids in by_text]
 
     def _split(self, ids: Sequence[int]) -> list[list[int]]:
         return split_windows(ids, self.window_length, self.scorer.window_overlap)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from onlstm_capsule.inference.classifier import Classifier
 
 MAX_MARKED_WORDS = 5
+# Three times what a window of prose has.
+PASSAGE_CHARACTERS = 2000
+_SHORTEST_PIECE = 24
 MIN_SHARE_OF_TOP_WEIGHT = 0.2
 # Below this change in log-odds, a word's effect is rounding noise.
 MIN_WEIGHT = 1e-3
@@ -61,8 +65,14 @@ class Occlusion:
         self.spans = [s for s in words if s[1] > start and s[0] < end][: classifier.window_length]
         if self.spans:
             start, end = min(start, self.spans[0][0]), max(end, self.spans[-1][1])
-        passage = text[start:end]
-        inside = [(first - start, last - start) for first, last in self.spans]
+        bounds = [start, *(bound for span in self.spans for bound in span), end]
+        # Gaps and words in turn. Padding adds no token, but would be read again for each word.
+        pieces = [text[first:last] for first, last in pairwise(bounds)]
+        if end - start > PASSAGE_CHARACTERS:
+            half = max(PASSAGE_CHARACTERS // len(pieces), _SHORTEST_PIECE) // 2
+            pieces = [p if len(p) <= 2 * half else p[:half] + p[-half:] for p in pieces]
+        ends, passage = list(accumulate(map(len, pieces))), "".join(pieces)
+        inside = zip(ends[:-1:2], ends[1::2], strict=True)
         self.texts = [passage, *(delete_spans(passage, [span]) for span in inside)]
 
     def marked_words(self, logits: Sequence[NDArray]) -> list[MarkedWord]:

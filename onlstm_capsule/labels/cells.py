@@ -52,9 +52,11 @@ def label_column(row: Row) -> str | None:
 
 def split_labels(cell: object) -> list[str]:
     """The labels in a list, or in a cell that parts them with |, ; or a comma."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
-        with suppress(ValueError):
-            cell = json.loads(cell.replace("'", '"'))
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell if '"' in cell else cell.replace("'", '"'))
+    if isinstance(cell, dict) and isinstance(cell.get("choices"), list):
+        cell = cell["choices"]  # As Label Studio writes several.
     parts = cell if isinstance(cell, list) else LABEL_SEPARATORS.split(as_text(cell))
     return [as_text(part).strip() for part in parts if not is_empty(part)]
 

@@ -1,7 +1,7 @@
 """Which blank or missing cells mean not labelled, and which mean no."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
@@ -83,6 +83,9 @@ def with_blanks_marked(
     with suppress(InputError):
         columns = columns or {cells.label_column(first) or ""}
 
+    unknown = dict.fromkeys(columns, NOT_LABELLED)
+    rows = [_with_cells(row, unknown) if _is_unannotated(row) else row for row in rows]
+
     def own(row: Row) -> dict[str, object]:
         return {name: cell for name, cell in row.cells.items() if column_key(name) in columns}
 
@@ -105,3 +108,16 @@ def with_blanks_marked(
         return replace(row, cells={**row.cells, **blank}, unnamed=unnamed)
 
     return [marked(row) for row in rows]
+
+
+def _is_unannotated(row: Row) -> bool:
+    """A task of Label Studio's that nobody did, or that was skipped."""
+    own = keyed_cells(row)
+    if isinstance(done := own.get("annotations"), list) and isinstance(own.get("data"), dict):
+        return all(isinstance(one, dict) and one.get("was_cancelled") for one in done[:1])
+    return "annotator" in own and "annotation_id" in own and is_empty(own["annotator"])
+
+
+def _with_cells(row: Row, by_key: Mapping[str, object]) -> Row:
+    kept = {name: cell for name, cell in row.cells.items() if column_key(name) not in by_key}
+    return replace(row, cells={**kept, **by_key})

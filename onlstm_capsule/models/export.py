@@ -1,11 +1,12 @@
 """A model as one ONNX graph, in a folder or in a Hub repo's."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.errors import InputError, first_line
-from onlstm_capsule.files import read_json
+from onlstm_capsule.files import file_digest, read_json
 from onlstm_capsule.models.model import Model, TorchModel
 
 FORMAT = 1
@@ -63,4 +64,14 @@ def read_export_record(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} was exported by a later release. Upgrade onlstm-capsule.")
     if not is_whole:
         raise InputError(f"{folder / WEIGHTS_FILE} is not the size that was exported.")
+    for name, key in ((WEIGHTS_FILE, "weights_digest"), (GRAPH_FILE, "graph_digest")):
+        status = (path := (folder / name).resolve()).stat()
+        if key in record and _digest(path, status.st_ino, status.st_mtime_ns) != record[key]:
+            raise InputError(f"{folder / name} is damaged. Export the model again.")
     return record
+
+
+@lru_cache(maxsize=16)
+def _digest(path: Path, *version: int) -> str:
+    """Finding an export and loading it both check it, and it is read once."""
+    return file_digest(path)

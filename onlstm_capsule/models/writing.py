@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.files import keep_mode, read_json, write_json
 from onlstm_capsule.models import adapter, checkpoint, export
 from onlstm_capsule.models.model import Model
 
@@ -28,6 +28,8 @@ def replacing_model(folder: Path, earlier: Iterable[str] = ()) -> Iterator[Path]
         earlier, names = list(earlier), [path.name for path in staging.iterdir()]
         if taken := [name for name in names if name not in earlier and (folder / name).exists()]:
             raise InputError(f"{folder / taken[0]} is not ours to replace. Move it away.")
+        for name in names:
+            keep_mode(folder / name, staging / name)
         # Those go first and come last.
         for name in sorted(earlier, key=_place, reverse=True):
             (folder / name).unlink(missing_ok=True)

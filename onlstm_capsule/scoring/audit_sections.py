@@ -92,16 +92,17 @@ def summary(audit: Audit) -> Section:
 def by_functionality(audit: Audit) -> Section:
     parts = {"All groups": audit.everything, "Trained for": audit.trained_for}
     shown = {title: part for title, part in parts.items() if part}
+
+    def share_right(name: str) -> float:
+        scored = audit.everything.functionalities[name]
+        return min(own.right for own in (scored.harmful, scored.harmless) if own.right is not None)
+
     rows = [
         (_FUNCTIONALITIES.get(name.casefold(), name), *(_right(p, name) for p in shown.values()))
-        for name in sorted(audit.everything.functionalities, key=_harmless_last)
+        for name in sorted(audit.everything.functionalities, key=share_right)
     ]
-    note = "It should flag all the cases of a hateful kind, and pass all those of a harmless one."
+    note = "Worst first. It should flag every case of a hateful kind, and pass every harmless one."
     return Section("Functionalities", note, ("Case", *shown), rows)
-
-
-def _harmless_last(functionality: str) -> bool:
-    return functionality.casefold().endswith("_nh")
 
 
 def bias_score(audit: Audit) -> Section:

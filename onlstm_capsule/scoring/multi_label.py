@@ -25,8 +25,8 @@ def label_f1(counts: NDArray) -> NDArray[np.float64]:
 
 
 def macro_f1(counts: NDArray) -> NDArray[np.float64]:
-    """The mean F1 of the labels that are gold or predicted somewhere."""
-    return ratio(label_f1(counts).sum(axis=-1), (counts[..., 1:].sum(axis=-1) > 0).sum(axis=-1))
+    """The mean F1 of the labels that some row has."""
+    return ratio(label_f1(counts).sum(axis=-1), (counts[..., 2:].sum(axis=-1) > 0).sum(axis=-1))
 
 
 def bootstrap_interval(by_row: NDArray, seed: int = 0) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from onlstm_capsule.labels.target import Target
-from onlstm_capsule.labels.tasks import Gold, Task
+from onlstm_capsule.labels.tasks import Gold
 from onlstm_capsule.scoring import plots, thresholds
 from onlstm_capsule.scoring.reliability import reliability_bins
 from onlstm_capsule.scoring.report import Report, confusion_headings
@@ -24,36 +24,25 @@ THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 @dataclass(frozen=True)
 class Mistake:
+    """`score` is the flag score, which thresholds cut."""
+
     row: Row
     gold: str
-    predicted: str
-    confidence: float
+    score: float
 
 
-def confident_mistakes(
-    rows: Sequence[Row],
-    gold: Sequence[Gold],
-    probabilities: NDArray,
-    predicted: NDArray,
-    task: Task,
+def worst_mistakes(
+    rows: Sequence[Row], gold: Sequence[Gold], scores: NDArray, is_wrong: NDArray, target: Target
 ) -> list[Mistake]:
-    truth = np.asarray(gold, dtype=float if task.multi_label else int)
-    if task.multi_label:
-        confidence = np.where(abs(predicted - truth) == 1, abs(probabilities - truth), 0).max(
-            axis=1
-        )
-    else:
-        confidence = np.where(predicted != truth, probabilities.max(axis=1), 0)
+    """Those whose scores lie furthest on the wrong side come first."""
+    distance = np.where(target.is_positive(gold), 1 - scores, scores)
 
-    def names(labels: NDArray) -> str:
-        indices = np.flatnonzero(labels == 1) if task.multi_label else [labels]
-        return ", ".join(task.labels[index] for index in indices) or "no label"
+    def names(label: Gold) -> str:
+        indices = [label] if isinstance(label, int) else [i for i, has in enumerate(label) if has]
+        return ", ".join(target.task.labels[index] for index in indices) or "no label"
 
-    return [
-        Mistake(rows[i], names(truth[i]), names(predicted[i]), float(confidence[i]))
-        for i in np.argsort(-confidence, kind="stable")[:MISTAKES_SHOWN]
-        if confidence[i] > 0
-    ]
+    order = [index for index in np.argsort(-distance, kind="stable") if is_wrong[index]]
+    return [Mistake(rows[i], names(gold[i]), float(scores[i])) for i in order[:MISTAKES_SHOWN]]
 
 
 def render_page(
@@ -67,8 +56,9 @@ def render_page(
     chosen: thresholds.OperatingPoint | None = None,
     **more: Any,
 ) -> str:
-    """`more` holds the `model`, the `ranking` and what it is set `against`, for the template."""
+    """`more` is for the template: `model`, `command`, `flagging`, `ranking` and `against`."""
     positive, scores = target.is_positive(gold), target.flag_scores(probabilities)
+    flagged = target.is_positive(given)
     points = [thresholds.operating_point(positive, scores, value) for value in THRESHOLDS]
     if chosen is not None and chosen not in points:
         points = sorted([*points, chosen], key=lambda point: point.threshold)
@@ -91,7 +81,11 @@ def render_page(
             chosen=chosen,
             curve=curve,
             reliability=_image(plots.reliability(reliability_bins(gold, probabilities))),
-            mistakes=confident_mistakes(rows, gold, probabilities, given, target.task),
+            in_force=thresholds.operating_point(positive, flagged, 1),
+            mistakes={
+                "false-flags": worst_mistakes(rows, gold, scores, flagged & ~positive, target),
+                "misses": worst_mistakes(rows, gold, scores, positive & ~flagged, target),
+            },
         )
     )
 

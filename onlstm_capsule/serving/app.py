@@ -53,6 +53,8 @@ def build_app(classifier: "Classifier", **options: Any) -> FastAPI:
         title="onlstm-capsule",
         version=metadata.version("onlstm-capsule"),
         lifespan=lifespan,
+        # FastAPI's own pages load their scripts from the internet.
+        docs_url=None,
         redoc_url=None,
         # A redirect would repeat the key in the query.
         redirect_slashes=False,

@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.serving import paths
@@ -16,6 +17,8 @@ from onlstm_capsule.serving.batcher import Abandoned, QueueFull
 
 logger = logging.getLogger(__name__)
 
+# nginx's status for a client that left before its answer.
+GAVE_UP = 499
 _EXPECTED = 'Send JSON such as {"inputs": "a comment"}, as application/json.'
 _GOOGLE_STATUS = {
     400: "INVALID_ARGUMENT",
@@ -44,11 +47,19 @@ def failure(
         content = {"error": {"message": message, "type": kind, "param": None, "code": None}}
     elif path == paths.TEI:
         content["error_type"] = _TEI_TYPES.get(status, "Validation")
+        status = 429 if status == 503 else status
     return JSONResponse(content, status, headers)
 
 
 def answer_failures(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, InputError, QueueFull, Abandoned):
+    for kind in (
+        HTTPException,
+        RequestValidationError,
+        InputError,
+        QueueFull,
+        Abandoned,
+        ClientDisconnect,
+    ):
         app.add_exception_handler(kind, _refusal)
     app.add_exception_handler(ScoringFailed, _breakdown)
 
@@ -73,7 +84,9 @@ async def _refusal(request: Request, error: Exception) -> JSONResponse:
         message = expected
     elif isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
-    elif isinstance(error, QueueFull | Abandoned):
+    elif isinstance(error, Abandoned | ClientDisconnect):
+        status, message = GAVE_UP, "The client left."
+    elif isinstance(error, QueueFull):
         status, message, headers = 503, "The queue is full. Try again.", {"Retry-After": "1"}
     return failure(path, status, message, headers)
 

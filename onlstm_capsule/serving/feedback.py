@@ -39,7 +39,8 @@ class Feedback:
             line = (
                 self._csv_lines(record, decided, first) if self.is_csv else f"{to_json(record)}\n"
             )
-            if size and os.pread(stream.fileno(), 1, size - 1) != b"\n":
+            stream.seek(max(size - 1, 0))
+            if stream.read(1) not in (b"", b"\n"):
                 line = f"\n{line}"
             try:
                 if stream.write(content := line.encode()) != len(content):

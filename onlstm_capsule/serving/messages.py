@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from starlette.exceptions import HTTPException
 
 from onlstm_capsule.inference.explanation import MarkedWord
-from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
+from onlstm_capsule.limits import MAX_TEXT_CHARACTERS, MAX_TEXT_TOKENS
 
 MAX_REQUEST_TEXTS = 256
 
@@ -17,7 +17,7 @@ def too_large() -> HTTPException:
     return HTTPException(
         413,
         f"A request may have at most {MAX_REQUEST_TEXTS} texts, "
-        f"and {MAX_TEXT_CHARACTERS:,} characters in all.",
+        f"and {MAX_TEXT_CHARACTERS:,} characters and {MAX_TEXT_TOKENS:,} tokens in all.",
     )
 
 
@@ -71,10 +71,14 @@ class ExplainRequest(_Strict):
 
 
 class Explanation(BaseModel):
-    """The words that drove the score of `label`, if it gets one. Offsets count code points."""
+    """The words that drove the score of `label`, if it gets one. Offsets count code points.
+
+    `held_for` are those of its labels that count for the verdict.
+    """
 
     label: str | None
     labels: list[str]
+    held_for: list[str]
     scores: dict[str, float]
     thresholds: dict[str, float]
     explanation: list[MarkedWord]

@@ -35,14 +35,16 @@ class TextPart(BaseModel):
 class ModerationRequest(BaseModel):
     """Parts make up one input. An image among them is an error, since we cannot clear it."""
 
-    input: Annotated[str | list[str] | list[TextPart], few]
+    input: Annotated[str | list[str] | list[TextPart], few, Field(examples=["Grazie mille"])]
 
 
 class PredictRequest(BaseModel):
     """A long text is read whole, whatever `truncate` says."""
 
     inputs: Annotated[
-        str | list[str] | list[Annotated[list[str], Field(min_length=1, max_length=1)]], few
+        str | list[str] | list[Annotated[list[str], Field(min_length=1, max_length=1)]],
+        few,
+        Field(examples=["Grazie mille"]),
     ]
     raw_scores: bool = False
 

@@ -1,6 +1,7 @@
 """The Hub's format, explanations, health, metrics and the page."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -53,6 +54,7 @@ async def explain(
     return messages.Explanation(
         label=prediction.label,
         labels=list(prediction.labels),
+        held_for=[label for label in prediction.labels if label in classifier.target.labels],
         scores=prediction.scores,
         thresholds=classifier.target.thresholds,
         explanation=words,
@@ -78,11 +80,17 @@ async def metrics(model: Model) -> Response:
     return Response(generate_latest(model.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
-@status.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
-async def page() -> FileResponse:
-    return FileResponse(_FOLDER / "page.html", headers={"Content-Security-Policy": _PAGE_POLICY})
+def _file(name: str, media_type: str) -> Callable[[], FileResponse]:
+    headers = {"Content-Security-Policy": _PAGE_POLICY}
+    return lambda: FileResponse(_FOLDER / name, media_type=media_type, headers=headers)
 
 
-@status.api_route("/page.js", methods=["GET", "HEAD"], include_in_schema=False)
-async def script() -> FileResponse:
-    return FileResponse(_FOLDER / "page.js", media_type="text/javascript")
+for _path, _name, _type in (
+    ("/", "page.html", "text/html"),
+    ("/page.js", "page.js", "text/javascript"),
+    ("/docs", "docs.html", "text/html"),
+    ("/docs.js", "docs.js", "text/javascript"),
+):
+    status.add_api_route(
+        _path, _file(_name, _type), methods=["GET", "HEAD"], include_in_schema=False
+    )

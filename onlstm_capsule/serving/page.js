@@ -1,5 +1,7 @@
 "use strict";
 
+const SECONDS_TO_WAIT = 60;
+
 // Everything from a user goes in as a text node, never as markup.
 const byId = (id) => document.getElementById(id);
 
@@ -42,45 +44,86 @@ function withMarks(text, words) {
   return [...parts, characters.slice(position).join("")];
 }
 
-function show(text, { label, labels, scores, thresholds, explanation, model, digest }) {
-  byId("label").textContent = label === null ? "No label reaches its threshold" : `Label: ${label}`;
+function show(text, { label, labels, held_for, scores, thresholds, explanation, model, digest }) {
+  byId("label").textContent = held_for.length
+    ? `It would be held, for ${held_for.join(", ")}`
+    : "It would not be held";
   const bars = new Map(Object.entries(thresholds));
   const rows = Object.entries(scores).map(([name, score]) =>
     scoreRow(name, score, bars.get(name), labels.includes(name)),
   );
   byId("scores").replaceChildren(...rows);
   byId("model").textContent = `Model ${model}, digest ${digest}`;
-  byId("legend").textContent = explanation.length
-    ? "Deleting a marked word lowers that label's score the most."
+  const words = explanation.map(({ word }) => word).join(", ");
+  byId("legend").textContent = words
+    ? `Words that drove ${label}: ${words}`
     : label === null
       ? ""
-      : "No single word drove this score.";
+      : `No single word drove ${label}.`;
   byId("marked").replaceChildren(...withMarks(text, explanation));
   byId("result").hidden = false;
 }
 
-async function explain(text) {
-  const headers = { "Content-Type": "application/json" };
-  if (byId("token").value) headers.Authorization = `Bearer ${byId("token").value}`;
-  const body = JSON.stringify({ inputs: text });
-  const response = await fetch("explain", { method: "POST", headers, body });
-  if (response.status === 401) byId("token-field").hidden = false;
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+// Its message is a sentence for the user, and `field` is where they can mend it.
+class Refusal extends Error {
+  constructor(message, field = "submit") {
+    super(message);
+    this.field = field;
+  }
 }
 
-byId("form").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const text = byId("comment").value;
+async function explain(text, signal) {
+  const token = byId("token").value.trim();
+  if (!/^[!-~]*$/.test(token)) throw new Refusal("A token has no spaces or accents.", "token");
+  const headers = { "Content-Type": "application/json" };
+  if (token) headers.Authorization = `Bearer ${token}`;
+  const body = JSON.stringify({ inputs: text });
+  const response = await fetch("explain", { method: "POST", headers, body, signal });
+  const answer = await response.json().catch(() => null);
+  signal.throwIfAborted();
+  if (response.ok && answer?.scores) return answer;
+  if (typeof answer?.error !== "string") {
+    throw new Refusal(`Something between this page and the server answered ${response.status}.`);
+  }
+  if (response.status === 401) {
+    byId("token-field").hidden = false;
+    throw new Refusal(token ? "That token is wrong." : "This server needs its token.", "token");
+  }
+  throw new Refusal(answer.error, response.status < 500 ? "comment" : "submit");
+}
+
+let pending = new AbortController();
+
+// A verdict, shown or still on its way, is of the comment as it was.
+function forget() {
+  pending.abort();
   byId("result").hidden = true;
   byId("error").textContent = "";
-  Object.assign(byId("submit"), { disabled: true, textContent: "Scoring…" });
+  byId("submit").textContent = "Score";
+}
+
+byId("comment").addEventListener("input", forget);
+byId("form").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  forget();
+  const own = (pending = new AbortController());
+  const clock = setTimeout(() => own.abort("late"), 1000 * SECONDS_TO_WAIT);
+  const text = byId("comment").value;
+  byId("submit").textContent = "Scoring…";
   try {
-    show(text, await explain(text));
+    show(text, await explain(text, own.signal));
+    byId("label").focus();
   } catch (error) {
-    byId("error").textContent = error.message;
+    const isLate = own.signal.reason === "late";
+    if (own.signal.aborted && !isLate) return;
+    byId("error").textContent = isLate
+      ? `The server gave no answer in ${SECONDS_TO_WAIT} seconds.`
+      : error instanceof Refusal
+        ? error.message
+        : "The server cannot be reached. Is it still running?";
+    byId(error.field ?? "submit").focus();
   } finally {
-    Object.assign(byId("submit"), { disabled: false, textContent: "Score" });
+    clearTimeout(clock);
   }
+  byId("submit").textContent = "Score";
 });

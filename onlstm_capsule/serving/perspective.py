@@ -34,7 +34,7 @@ class _Message(BaseModel):
 
 
 class Comment(_Message):
-    text: str
+    text: Annotated[str, Field(examples=["Grazie mille"])]
 
 
 class AttributeParameters(_Message):
@@ -46,7 +46,9 @@ class AnalyzeRequest(_Message):
     """`languages` is only echoed, since Italian sites often send another."""
 
     comment: Comment
-    requested_attributes: Annotated[dict[str, AttributeParameters | None], few, Field(min_length=1)]
+    requested_attributes: Annotated[
+        dict[str, AttributeParameters | None], few, Field(min_length=1, examples=[{"TOXICITY": {}}])
+    ]
     languages: Annotated[list[Short] | Short | None, few] = None
     span_annotations: bool = False
     drop_unsupported_attributes: bool = False
@@ -63,7 +65,11 @@ class AttributeScore(_Message):
 
 class SuggestRequest(_Message):
     comment: Comment
-    attribute_scores: Annotated[dict[str, AttributeScore], few, Field(min_length=1)]
+    attribute_scores: Annotated[
+        dict[str, AttributeScore],
+        few,
+        Field(min_length=1, examples=[{"TOXICITY": {"summaryScore": {"value": 0}}}]),
+    ]
     client_token: Short | None = None
     community_id: Short | None = None
     do_not_store: bool = False

@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from onlstm_capsule.errors import first_line
 from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.labels.attributes import resolve_attributes
-from onlstm_capsule.limits import MAX_TEXT_CHARACTERS, check_text
+from onlstm_capsule.limits import (
+    MAX_TEXT_CHARACTERS,
+    MAX_TEXT_TOKENS,
+    TooManyTokens,
+    check_text,
+    spelt_out_length,
+)
 from onlstm_capsule.serving.batcher import Batcher
 from onlstm_capsule.serving.failures import ScoringFailed
 from onlstm_capsule.serving.feedback import Feedback
@@ -49,7 +55,7 @@ class Served:
         self.name, self.digest = settings.name, classifier.digest
         self.attributes = resolve_attributes(classifier.target, settings.attributes)
         self._batchers = {
-            own: Batcher(own.windows, partial(_score_windows, own), settings.queue_size)
+            own: Batcher(partial(_windows, own), partial(_score_windows, own), settings.queue_size)
             for own in (classifier, classifier.explainer)
         }
         self.batcher = self._batchers[classifier]
@@ -65,7 +71,7 @@ class Served:
 
     async def logits(self, texts: Sequence[str], has_left: HasLeft) -> list[NDArray]:
         """Of whole comments, which are checked against the limits and counted in the metrics."""
-        if sum(map(len, texts)) > MAX_TEXT_CHARACTERS:
+        if sum(map(spelt_out_length, texts)) > MAX_TEXT_CHARACTERS:
             raise too_large()
         for number, text in enumerate(texts, start=1):
             check_text(text, f"Input {number}")
@@ -79,6 +85,18 @@ class Served:
 
     def is_flagged(self, scores: NDArray) -> bool:
         return self.classifier.target.is_flagged(scores)
+
+
+def _windows(classifier: "Classifier", texts: Sequence[str]) -> list[list[Window]]:
+    try:
+        by_text = classifier.windows(texts)
+    except TooManyTokens as error:
+        raise too_large() from error
+    # A token that two windows share counts once.
+    fresh = 1 - classifier.scorer.window_overlap
+    if sum(len(own[0]) + fresh * sum(map(len, own[2:])) for own in by_text) > MAX_TEXT_TOKENS:
+        raise too_large()
+    return by_text
 
 
 def _score_windows(classifier: "Classifier", windows: list[Window]) -> dict[Window, NDArray]:

@@ -4,10 +4,11 @@ import glob
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tables.columns import ReadOptions, column_key
+from onlstm_capsule.tables.columns import ReadOptions, column_key, is_scored
 from onlstm_capsule.tables.reader import SUFFIXES, Table
 from onlstm_capsule.tables.rows import Row
 
@@ -51,14 +52,33 @@ def is_archive(name: str) -> bool:
 def open_archive(name: str, options: ReadOptions) -> Archive:
     """The files that `name` matches, and the tables at any depth of the folders that it does."""
     matches = [name] if Path(name).exists() else glob.glob(name, recursive=True)  # noqa: PTH207
-    paths = {
+    found = (
         file
         for match in map(Path, matches)
         for file in (_tables_in(match) if match.is_dir() else [match])
-    }
+    )
+    # A link leads to a file a second time. The shortest way to it stays.
+    paths = {path.resolve(): path for path in sorted(found, key=_detour, reverse=True)}.values()
     if not paths:
         raise InputError(f"{name}: no file of comments is there.")
-    return Archive([Table(path, str(path), options) for path in sorted(paths)], options)
+    tables = [Table(path, str(path), options) for path in sorted(paths)]
+    scored = [table for table in tables if _was_written_by_predict(table)]
+    if 0 < len(scored) < len(tables):
+        shown = ", ".join(table.source for table in scored[:3])
+        logger.warning(
+            "%d earlier outputs of predict are not read, such as %s.", len(scored), shown
+        )
+        tables = [table for table in tables if table not in scored]
+    return Archive(tables, options)
+
+
+def _detour(path: Path) -> tuple[bool, int, Path]:
+    return path.absolute() != path.resolve(), len(path.parts), path
+
+
+def _was_written_by_predict(table: Table) -> bool:
+    keys = [column_key(name) for row in islice(table, 1) for name in row.cells]
+    return keys[:1] == ["id"] and is_scored(keys)
 
 
 def _tables_in(folder: Path) -> list[Path]:

@@ -39,7 +39,8 @@ class TextFile:
                         f"{self.place(number)}: the line has over {MAX_LINE_CHARACTERS:,} "
                         f"characters. The limit for a text is {MAX_TEXT_CHARACTERS:,}."
                     )
-                if "\0" in line and (number == 1 or "\0\0" in line):
+                # A comment may hold them, but a crash leaves them at the very end of a file.
+                if "\0" in line and (number == 1 or line.endswith("\0\0")):
                     raise InputError(
                         f"{self.place(number)}: not text in {self.encoding.upper()}, since it has "
                         "null bytes. For Excel's Unicode text, pass --encoding utf-16."

@@ -1,5 +1,6 @@
 """`predict --ray`, on a cluster of two nodes on loopback."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 SMALL_PARTS = """
 from onlstm_capsule.cli import main
-from onlstm_capsule.inference import cluster
+from onlstm_capsule.bulk import cluster
 cluster.PART_ROWS = 500
 main()
 """
@@ -131,3 +132,32 @@ def test_what_a_cluster_cannot_do_is_refused_at_once(cli, trained, exported, arc
     assert "only Parquet" in refusal(exported, table, tmp_path / "out")
     assert "must be a new folder" in refusal(exported, archive, tmp_path)
     assert "running cluster" in refusal(exported, archive, tmp_path / "out")
+
+
+def test_a_cluster_of_another_version_gets_a_message(cli, exported, archive, tmp_path, monkeypatch):
+    def mismatch(*_, **__):
+        raise RuntimeError("Version mismatch: The cluster was started with:\n    Ray: 2.0.0")
+
+    monkeypatch.setattr("ray.init", mismatch)
+    options = ("--output", tmp_path / "out", "--ray", "127.0.0.1:1")
+    result = cli("predict", exported["ami"], archive, *options)
+    assert result.status == 2 and "started with: Ray: 2.0.0" in result.err
+
+
+def test_a_slow_job_on_a_cluster_that_grows_ends_and_uses_every_core(
+    address, exported, archive, tmp_path
+):
+    # It sees one core at its start, and Ray would end it after a tenth of a second's silence.
+    code = f"import ray; ray.cluster_resources = lambda: {{}}\n{SMALL_PARTS}"
+    command = ["predict", exported["haspeede2"], archive, "--output", tmp_path / "out"]
+    environment = os.environ | {"RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S": "0.1"}
+    most = 0
+    with subprocess.Popen(
+        [sys.executable, "-c", code, *command, "--ray", address], env=environment
+    ) as run:
+        while run.poll() is None:
+            children = psutil.Process().children(recursive=True)
+            with suppress(psutil.Error):
+                most = max(most, sum("PartScorer" in " ".join(own.cmdline()) for own in children))
+            time.sleep(0.1)
+    assert (run.returncode, most) == (0, 2)

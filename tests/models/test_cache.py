@@ -1,9 +1,11 @@
 """An adapter's int8 export, which is made on first use."""
 
+import http.server
 import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from types import SimpleNamespace
 
@@ -72,10 +74,14 @@ def test_an_adapter_runs_in_int8_unless_fp32_is_asked_for(cache, adapter, cli):
     assert row["scores"] == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_damaged_entry_is_made_again(cache, adapter):
+def zero_the_end(path):
+    path.write_bytes(path.read_bytes()[:-2000] + bytes(2000))
+
+
+@pytest.mark.parametrize("damage", [lambda path: os.truncate(path, 100), zero_the_end])
+def test_a_damaged_entry_is_made_again(cache, adapter, damage):
     expected = Classifier.load(adapter).probabilities(["oggi sole"])
-    (weights,) = cache.glob("*/model.onnx_data")
-    os.truncate(weights, 100)
+    damage(*cache.glob("*/model.onnx_data"))
     assert Classifier.load(adapter).probabilities(["oggi sole"]) == pytest.approx(expected)
 
 
@@ -107,3 +113,29 @@ def test_a_cache_that_cannot_be_written_names_the_way_out(
     monkeypatch.setattr(resolving, "resources", SimpleNamespace(files=lambda _: tmp_path))
     ready = cli("predict", "moderation", "--text", "ciao")
     assert ready.status == 2 and "set ONLSTM_CAPSULE_CACHE" in ready.err
+
+
+def test_an_export_with_damaged_weights_is_refused(cli, exported, tmp_path):
+    zero_the_end(shutil.copytree(exported["ami"], tmp_path / "a") / "model.onnx_data")
+    result = cli("predict", tmp_path / "a", "--text", "ciao")
+    assert result.status == 2 and "model.onnx_data is damaged" in result.err
+
+
+@pytest.mark.slow
+def test_a_failing_proxy_is_named_and_no_folder_is_blamed(cache, adapter, tmp_path, monkeypatch):
+    record = shutil.copytree(adapter, tmp_path / "a") / "adapter.json"
+    write_json(record, read_json(record) | {"base": {"name": "owner/base", "revision": "0" * 40}})
+
+    class Refusing(http.server.BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            self.send_error(407)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Refusing) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        address = f"127.0.0.1:{proxy.server_port}"
+        settings = {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": f"https://{address}", "no_proxy": ""}
+        settings |= {"https_proxy": f"http://{address}", "NO_PROXY": ""}
+        command = [sys.executable, "-m", "onlstm_capsule.exporting", record.parent, cache / "a-0-1"]
+        result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+        proxy.shutdown()
+    assert "from the Hub: 407" in result.stdout and "directory" not in result.stdout

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -113,3 +114,28 @@ def test_auditing_an_export_needs_no_torch(exported, hatecheck):
     assert "Quotes hate" in result.stdout, result.stderr
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "onnxruntime" in imported and "torch" not in imported
+
+
+def test_a_hate_suite_is_judged_by_hate_and_misogyny_with_its_worst_kind_first(
+    cli, adapter, tmp_path
+):
+    kinds = {
+        "a_h": "pioggia pioggia",
+        "b_h": "tuono tuono",
+        "c_nh": "sole sole",
+        "d_h": "mare pane",
+    }
+    rows = [
+        (
+            f"oggi casa {text} treno libro",
+            kind,
+            "non-hateful" if "_nh" in kind else "hateful",
+            "gays",
+        )
+        for kind, text in kinds.items()
+    ]
+    header = ("test_case", "functionality", "label_gold", "target_ident")
+    table = write_csv(tmp_path / "a.csv", [header, *rows])
+    assert json.loads(cli("audit", adapter, table, "--json").out)["flags"] == "hate or misogyny"
+    printed = cli("audit", adapter, table, "--report", tmp_path / "a.html").out
+    assert re.findall(r"\b[a-d]_n?h\b", printed) == ["d_h", "a_h", "b_h", "c_nh"]

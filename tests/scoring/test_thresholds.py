@@ -1,4 +1,7 @@
+import html
 import json
+import re
+import shlex
 from contextlib import suppress
 
 import numpy as np
@@ -12,7 +15,7 @@ from onlstm_capsule.labels.target import Overrides, Target
 from onlstm_capsule.labels.tasks import MISOGYNY, task_for
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.scoring.thresholds import for_precision, for_recall, operating_point
-from tests.support import browser_page, json_lines, made_up_rows, write_csv
+from tests.support import browser_page, json_lines, made_up_rows, read_csv, write_csv
 
 
 def sample(generator, rows):
@@ -124,9 +127,36 @@ def test_the_report_stands_alone_and_shows_markup_as_text(cli, trained, noisy, t
         counts = page.locator("#confusion td").all_inner_texts()
         assert counts == [str(count) for row in report["confusion"] for count in row]
         assert page.locator("#thresholds .chosen th").inner_text() == str(report["threshold"])
-        comments = page.locator("#mistakes .comment").all_inner_texts()
-        assert len(comments) == min(25, report["confusion"][0][1] + report["confusion"][1][0]) > 0
-        assert all(text.endswith("<img id=markup src=x>") for text in comments)
+        (_, false_flags), (misses, hits) = report["confusion"]
+        assert page.locator("#in-force td").first.inner_text() == str(false_flags + hits)
+        for name, count in (("false-flags", false_flags), ("misses", misses)):
+            comments = page.locator(f"#{name} .comment").all_inner_texts()
+            assert len(comments) == min(25, count) > 0
+            assert all(text.endswith("<img id=markup src=x>") for text in comments)
+            scores = page.locator(f"#{name} td:last-child").all_inner_texts()
+            assert scores == sorted(scores, reverse=name == "false-flags")
         assert page.locator("#markup, i").count() == 0
-        scores = page.locator("#mistakes td:last-child").all_inner_texts()
-        assert scores == sorted(scores, reverse=True)
+        page.set_viewport_size({"width": 320, "height": 640})
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_the_reports_command_flags_as_many_rows_as_its_table_says(cli, adapter, tagged, tmp_path):
+    rows = [(row["text"], row["hate"]) for row in read_csv(tagged.with_suffix(".csv"))]
+    table = write_csv(tmp_path / "my comments.csv", [("frase mia", "hate"), *rows])
+    options = ("--text-column", "frase mia", "--recall", 0.7, "--report", tmp_path / "a.html")
+    assert cli("evaluate", adapter, table, *options).status == 0
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    _, *command = shlex.split(html.unescape(re.search('id="command">(.*?)</code>', page)[1]))
+    promised = re.search(r'class="chosen"><th>.*?</th><td>(\d+)', page)[1]
+    assert sum(row["flagged"] for row in json_lines(cli(*command).out)) == int(promised)
+
+
+def test_one_figure_is_named_macro_f1_and_it_leaves_out_a_label_that_no_row_has(
+    cli, adapter, tagged, tmp_path
+):
+    rows = [(r["text"], r["toxicity"], r["hate"], 0) for r in read_csv(tagged.with_suffix(".csv"))]
+    table = write_csv(tmp_path / "a.csv", [("text", "toxicity", "hate", "misogyny"), *rows])
+    assert cli("evaluate", adapter, table, "--against", adapter).out.count("Macro-F1") == 1
+    report = json.loads(cli("evaluate", adapter, table, "--json").out)
+    toxicity, hate, _ = (own["f1"] for own in report["classes"].values())
+    assert report["score"] == pytest.approx((toxicity + hate) / 2)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import stat
 import subprocess
 import sys
@@ -55,3 +56,17 @@ def test_the_slim_install_serves_an_export_without_torch_or_a_home(adapter, root
         assert client.get(url).is_success and client.get(f"{url}/metrics").is_success
     (expected,) = Classifier.load(model).predict(["oggi sole"])
     assert by_label(answer) == pytest.approx(expected.scores, abs=1e-4)
+
+
+def test_the_user_has_a_folder_for_feedback_and_a_run_can_be_built_in():
+    user, folder = instruction("USER").split(":")[0], instruction("WORKDIR", "/data")
+    assert f"-o {user} " in (made := instruction("RUN", "install -d")) and made.endswith(folder)
+    assert "outputs" not in (ROOT / ".dockerignore").read_text(encoding="utf-8").split()
+
+
+def test_the_health_check_passes_dockers_proxy_by(serve):
+    _, *check = json.loads(instruction("HEALTHCHECK CMD").replace("http://127.0.0.1:8000", serve()))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        proxy = {"http_proxy": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+        subprocess.run([sys.executable, *check], env=proxy, check=True)

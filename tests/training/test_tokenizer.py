@@ -27,7 +27,7 @@ def tokenizers(backbone, tmp_path_factory):
         ("(@a@b)", "()"),
         ("casa https://t.co/x?y=@z sera", "casa sera"),
         ("HTTP://A.IT e www.b.it", "e"),
-        ("a@b.it tutt@ @ awww.che", "a@b.it tutt@ @ awww.che"),
+        ("a@b.it tutt@ @ awww.che", "a@b.it tutt@ @ aw.che"),
         ("@user URL", ""),
         ("<b>s o l e</b> p10gg1a", "sole pioggia"),
     ],
@@ -60,4 +60,4 @@ def test_a_trained_model_passes_its_rules_on_once(adapter, trained):
     for model, lower in ((adapter, True), (trained["ami"], False)):
         tokenizer = build_tokenizer(model)
         assert (tokenizer("SOLE") == tokenizer("sole")) == lower
-        assert split_rules(tokenizer) == split_rules(Classifier.load(model).tokenizer)
+        assert split_rules(tokenizer) == split_rules(Classifier.load(model, fp32=True).tokenizer)

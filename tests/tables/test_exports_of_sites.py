@@ -1,0 +1,143 @@
+"""Threads, archives and labelling tools' exports, as those services write them."""
+
+import gzip
+import json
+
+import pytest
+
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.tables import json_files
+from onlstm_capsule.tables.archives import open_archive
+from onlstm_capsule.tables.columns import ReadOptions
+from onlstm_capsule.tables.reader import open_table, read_rows
+from tests.support import INPUTS, json_lines, read_csv, write_csv
+
+THREAD = ["Bella domanda", "Sei un idiota", "Grazie a tutti"]
+CHOICES = "annotations.0.result.0.value.choices"
+
+
+def texts(path, column=None):
+    return [row.text for row in read_rows(path, ReadOptions(column))]
+
+
+def saved(folder, content):
+    (path := folder / "a.json").write_text(json.dumps(content))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "expected", "skipped"),
+    [
+        ("nested-replies.json", "data.body", THREAD, False),
+        ("thread.json", "data.body", THREAD, True),
+        (
+            "outbox.json",
+            "object.content",
+            ["<p>Buongiorno a tutti</p>", "<p>Sei un idiota</p>"],
+            True,
+        ),
+        (
+            "list-in-path.json",
+            "data.0.comment.comment",
+            ["GiÃ\xa0, Ã¨ la veritÃ\xa0", "Quella Ã¨ una puttana"],
+            False,
+        ),
+    ],
+)
+def test_every_comment_is_read_and_what_is_none_is_counted(name, path, expected, skipped, caplog):
+    assert texts(INPUTS / name, path) == expected
+    assert ("left out: 1 of the objects" in caplog.text) == skipped
+
+
+@pytest.mark.parametrize("key", ["replies", "Risposte", "child_comments", "discussione"])
+def test_replies_are_read_at_any_depth_and_only_once(key, tmp_path):
+    thread = {"id": 200, "text": "200", key: []}
+    for number in reversed(range(200)):
+        thread = {"id": number, "text": str(number), key: [thread]}
+    rows = read_rows(saved(tmp_path, [thread]))
+    assert [row.text for row in rows] == [str(number) for number in range(201)]
+    assert not any(row.cells.get(key) for row in rows)
+
+
+def test_youtubes_replies_are_read_though_their_path_is_shorter(tmp_path):
+    top = {"snippet": {"topLevelComment": {"snippet": {"textOriginal": "uno"}}}}
+    thread = top | {"replies": {"comments": [{"snippet": {"textOriginal": "due"}}]}}
+    path = saved(tmp_path, {"items": [thread]})
+    assert texts(path, "snippet.topLevelComment.snippet.textOriginal") == ["uno", "due"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "counts"),
+    [
+        ("label-studio.csv", [], (6, 0)),
+        ("label-studio.json", ["--text-column", "data.text", "--label-column", CHOICES], (6, 0)),
+        ("partly-labelled.csv", [], (2, 2)),
+        ("one-blank-label.csv", [], (3, 1)),
+    ],
+)
+def test_a_labelling_tools_rows_are_scored_or_counted(cli, adapter, name, options, counts):
+    report = json.loads(cli("evaluate", adapter, INPUTS / name, *options, "--json").out)
+    assert (report["rows"], report["unlabelled"]) == counts
+    if counts == (6, 0):
+        assert [own["support"] for own in report["classes"].values()] == [3, 1, 1]
+
+
+def test_a_task_that_nobody_labelled_is_not_harmless(cli, adapter, tmp_path):
+    tasks = json.loads((INPUTS / "label-studio.json").read_bytes())
+    tasks[0]["annotations"], tasks[4]["annotations"][0]["was_cancelled"] = [], True
+    options = ["--text-column", "data.text", "--label-column", CHOICES, "--json"]
+    assert json.loads(cli("evaluate", adapter, saved(tmp_path, tasks), *options).out)["rows"] == 4
+
+
+def test_deep_json_is_refused_with_the_limit(cli, adapter, tmp_path):
+    (deeper := tmp_path / "a.json").write_text("[" * 100_000)
+    for path in (INPUTS / "deep.jsonl", deeper):
+        result = cli("predict", adapter, path)
+        assert result.status == 2 and "100 levels deep" in result.err
+
+
+def test_a_small_gzip_of_countless_values_is_refused_unparsed(tmp_path, monkeypatch):
+    (path := tmp_path / "a.json.gz").write_bytes(gzip.compress(b"[" + b"{}," * 11_000_000, 1))
+    monkeypatch.setattr(json_files, "_DECODER", None)
+    with pytest.raises(InputError, match="commas and brackets"):
+        read_rows(path)
+
+
+@pytest.mark.parametrize(("line", "column"), [('{"a": "b"}', None), ('{"a": {"b": 1}}', "a.c")])
+def test_an_unknown_text_key_is_refused_before_the_file_is_read_to_its_end(line, column, tmp_path):
+    (path := tmp_path / "a.jsonl").write_text(f"{line}\n" * 3000 + "{")
+    with open_table(path, ReadOptions(column)) as table, pytest.raises(InputError) as refusal:
+        list(table)
+    assert "line 1: no column is named" in str(refusal.value)
+
+
+def test_no_row_is_doubled_by_an_earlier_output_or_by_a_link(cli, adapter, tmp_path):
+    (folder := tmp_path / "in" / "marzo").mkdir(parents=True)
+    write_csv(folder / "a.csv", [["text"], ["uno"], ["due"]])
+    (tmp_path / "in" / "ultimo").symlink_to(folder)
+    for name in ("in/scored.csv", "in/again.jsonl"):
+        assert cli("predict", adapter, tmp_path / "in", "--output", tmp_path / name).status == 0
+    assert (
+        len(json_lines((tmp_path / name).read_text()))
+        == len(read_csv(tmp_path / "in/scored.csv"))
+        == 2
+    )
+    archive = open_archive(f"{tmp_path}/in/**/a.csv", ReadOptions())
+    assert [table.path for table in archive.tables] == [folder / "a.csv"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_private_output_stays_private_when_it_is_replaced(cli, adapter, tmp_path, suffix):
+    (output := tmp_path / f"out{suffix}").touch(0o600)
+    assert cli("predict", adapter, "--text", "a", "--output", output, "--overwrite").status == 0
+    assert output.stat().st_size and output.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_text_of_too_many_tokens_is_refused_by_its_line(cli, adapter, tmp_path):
+    table = write_csv(tmp_path / "a.csv", [["text"], ["a"], ["a"], ["ab " * 12_000]])
+    result = cli("predict", adapter, table)
+    assert result.status == 2 and "line 4: the text has 36,002 tokens" in result.err
+    assert (
+        "108,000 characters once spelt out"
+        in cli("predict", adapter, "--text", "\ufdfa" * 6000).err
+    )
