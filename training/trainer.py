@@ -39,8 +39,13 @@ BF16_PAD_MULTIPLE = 8
 BF16_PACKED_MULTIPLE = 32
 
 
-def build_arguments(settings: TrainingSettings, checkpoints: Path) -> TrainingArguments:
-    """Under `accelerate launch`, this also joins the process to the others."""
+def build_arguments(
+    settings: TrainingSettings, checkpoints: Path, validates: bool = True
+) -> TrainingArguments:
+    """Under `accelerate launch`, this also joins the process to the others.
+
+    A run that `validates` keeps checkpoints, and ends with its best epoch.
+    """
     use_cpu = not uses_gpu()
     schedule = "constant_with_warmup" if settings.schedule == "constant" else settings.schedule
     arguments = TrainingArguments(
@@ -65,10 +70,10 @@ def build_arguments(settings: TrainingSettings, checkpoints: Path) -> TrainingAr
         ddp_find_unused_parameters=False,
         remove_unused_columns=False,
         label_names=["labels"],
-        eval_strategy="epoch",
-        save_strategy="epoch",
+        eval_strategy="epoch" if validates else "no",
+        save_strategy="epoch" if validates else "no",
         save_total_limit=2,
-        load_best_model_at_end=True,
+        load_best_model_at_end=validates,
         metric_for_best_model="score",
         logging_steps=10,
         logging_nan_inf_filter=False,
@@ -129,7 +134,7 @@ class FoldTrainer(Trainer):
                 Stopwatch(),
                 StopIfDiverged(),
                 Progress(),
-                MidEpochCheckpoints(self.settings.checkpoint_steps),
+                *([MidEpochCheckpoints(self.settings.checkpoint_steps)] if validation else []),
             ],
         )
         self.remove_callback(PrinterCallback)

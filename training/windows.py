@@ -21,7 +21,7 @@ _WINDOWS_AT_ONCE = 16
 def encode(
     texts: Sequence[str], targets: NDArray, tokenizer: Any, overlap: float, truncate: bool
 ) -> Dataset:
-    ids = tokenizer(list(texts), truncation=False, verbose=False)["input_ids"]
+    ids = tokenizer(list(texts), truncation=False, verbose=False)["input_ids"] if texts else []
     kept = 1 if truncate else None
     windows = [split_windows(own, tokenizer.model_max_length, overlap)[:kept] for own in ids]
     lengths = [len(own[0]) for own in windows]

@@ -16,8 +16,10 @@ from onlstm_capsule.adapting.features import Features, spread
 # A long text's deciding window depends on the fit, and the fit on that window.
 _ROUNDS = 2
 # How far a logit may move, as a standard deviation: through all the features together, through
-# each of the model's logits, and through the bias.
-_HIDDEN_PRIOR, _SCORE_PRIOR, _BIAS_PRIOR = 9.0, 0.5, 3.0
+# each of the model's logits, and through the bias. A new label has nothing to keep.
+KNOWN_PRIOR, NEW_PRIOR = (3.0, 0.3, 1.0), (9.0, 0.5, 3.0)
+# How likely a comment without the label is taken to be rejected, for spam or the like.
+OTHER_REASONS = 0.3
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,23 @@ class Line:
         return [hidden @ self.hidden + logits @ self.scores + self.bias for hidden, logits in pairs]
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """Each text's chance of having the label, how much it counts, and whether a yes is unsure."""
+
+    truth: NDArray
+    weights: NDArray
+    is_rejection: NDArray
+
+
+def chance_of_label(logits: NDArray) -> NDArray:
+    """That a rejected text has it, for a model that gave it these log-odds."""
+    return expit(logits - np.log(OTHER_REASONS))
+
+
 def fit_line(
     features: Features,
-    truth: NDArray,
+    evidence: Evidence,
     start: NDArray,
     rivals: Sequence[NDArray] | None = None,
 ) -> Line:
@@ -53,26 +69,32 @@ def fit_line(
             np.array([own[window] for own, window in zip(part, deciding, strict=True)])
             for part in (features.hidden, features.logits, rivals)
         )
-        line = _fit(hidden, logits, others, truth, start)
+        line = _fit(hidden, logits, others, evidence, start)
         by_window = line.logits(features)
     return line
 
 
-def _fit(hidden: NDArray, logits: NDArray, rivals: NDArray, truth: NDArray, start: NDArray) -> Line:
+def _fit(
+    hidden: NDArray, logits: NDArray, rivals: NDArray, evidence: Evidence, start: NDArray
+) -> Line:
+    hidden_prior, score_prior, bias_prior = KNOWN_PRIOR if start.any() else NEW_PRIOR
     inputs = np.hstack([hidden, logits])
     mean, width = inputs.mean(axis=0), hidden.shape[1]
     scale = np.r_[
-        _HIDDEN_PRIOR / max(width, 1) ** 0.5 / spread(hidden),
-        _SCORE_PRIOR / np.maximum(logits.std(axis=0), 1e-6),
+        hidden_prior / max(width, 1) ** 0.5 / spread(hidden),
+        score_prior / np.maximum(logits.std(axis=0), 1e-6),
     ]
-    design = np.c_[(inputs - mean) * scale, np.full(len(truth), _BIAS_PRIOR)]
-    offset, sign = logits @ start - rivals, 2 * truth - 1
+    design = np.c_[(inputs - mean) * scale, np.full(len(inputs), bias_prior)]
+    offset, counts = logits @ start - rivals, evidence.weights
+    # By the starting model, and once: judged by the fit itself, a run of spam would feed on itself.
+    is_unsure = evidence.is_rejection & (evidence.truth == 1) & start.any()
+    truth = np.where(is_unsure, chance_of_label(offset), evidence.truth)
 
     def loss(weights: NDArray) -> tuple[float, NDArray]:
-        margins = sign * (design @ weights + offset)
-        gradient = weights - design.T @ (sign * expit(-margins))
-        return weights @ weights / 2 - log_expit(margins).sum(), gradient
+        fitted = design @ weights + offset
+        gradient = weights + design.T @ (counts * (expit(fitted) - truth))
+        return weights @ weights / 2 - counts @ (log_expit(fitted) - (1 - truth) * fitted), gradient
 
     fitted = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
     weights = fitted[:-1] * scale
-    return Line(weights[:width], start + weights[width:], fitted[-1] * _BIAS_PRIOR - weights @ mean)
+    return Line(weights[:width], start + weights[width:], fitted[-1] * bias_prior - weights @ mean)

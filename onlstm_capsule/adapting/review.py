@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from onlstm_capsule.adapting import choosing
-from onlstm_capsule.adapting.features import extract, with_features
+from onlstm_capsule.adapting import anchors, choosing
+from onlstm_capsule.adapting.features import extract, load_for
 from onlstm_capsule.adapting.policy import learnable, out_of_fold_scores
+from onlstm_capsule.adapting.sheet import dress_sheet
 from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
+from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.labels.decisions import Reading, read_decisions
 from onlstm_capsule.models.model import Model
 from onlstm_capsule.models.trained_texts import digests, read_digests
@@ -38,10 +40,8 @@ SAMPLE_ROWS = 5000
 Record = dict[str, Any]
 
 
-def next_rows(
-    model: Model, file: str, count: int, options: ReadOptions, neutral: str | None = None
-) -> list[Record]:
-    """The model's own answer is left out, so that it cannot sway the moderator."""
+def new_rows(model: Model, file: str, options: ReadOptions) -> list[Row]:
+    """The file's distinct texts, without those that the model has learnt."""
     with open_table(file, options) as table:
         rows = list(islice(table, MAX_POOL_ROWS + 1))
     if len(rows) > MAX_POOL_ROWS:
@@ -55,17 +55,26 @@ def next_rows(
     )
     if not rows:
         raise InputError(f"{file} holds no text to review.")
-    if len(rows) > (most := max(SAMPLE_ROWS, 5 * count)):
+    return rows
+
+
+def most_worth_labelling(classifier: Classifier, rows: list[Row], count: int) -> list[Row]:
+    if len(rows) > (most := max(SAMPLE_ROWS, min(5 * count, 10_000), 2 * count)):
         logger.info("Choosing among %s random rows of %s.", f"{most:,}", f"{len(rows):,}")
         rows = random.Random(0).sample(rows, most)
-    classifier, texts = with_features(model, neutral), [row.text for row in rows]
+    texts = [row.text for row in rows]
     features = extract(classifier, texts)
     chosen = choosing.choose_next(texts, features, features.scores(classifier.scorer), count)
     if len(chosen) < count:
         logger.warning("Only %d rows are new and unlike each other.", len(chosen))
+    return [rows[index] for index in chosen]
+
+
+def next_rows(classifier: Classifier, rows: list[Row], count: int) -> list[Record]:
+    """The model's own answer is left out, so that it cannot sway the moderator."""
     return [
         {"id": row.id, "text": row.text, "label": None, **_context(row), REVIEW_ORDER: order}
-        for order, row in enumerate((rows[index] for index in chosen), start=1)
+        for order, row in enumerate(most_worth_labelling(classifier, rows, count), start=1)
     ]
 
 
@@ -87,12 +96,14 @@ def _context(row: Row) -> Record:
 
 
 def doubtful_rows(model: Model, file: str, count: int, reading: Reading) -> list[Record]:
-    classifier = with_features(model, reading.labels.neutral)
-    decisions, left_out = learnable(read_decisions([file], classifier.target, reading))
-    for reason in left_out.values():
+    classifier = load_for(model, reading.labels.neutral)
+    decisions, left_out = learnable(read_decisions([file], classifier.target, reading), classifier)
+    for reason in left_out:
         logger.warning("%s It is not checked.", reason)
     features = extract(classifier, [row.text for row in decisions.rows])
-    scores = out_of_fold_scores(classifier, features, decisions)
+    scores = out_of_fold_scores(
+        classifier, features, decisions, extract(classifier, anchors.bundled().anchors)
+    )
     found = choosing.choose_doubtful(decisions.table, scores, count)
     return [
         {
@@ -106,13 +117,16 @@ def doubtful_rows(model: Model, file: str, count: int, reading: Reading) -> list
     ]
 
 
-def write_sheet(records: Sequence[Mapping[str, Any]], output: Path) -> None:
+def write_sheet(
+    records: Sequence[Mapping[str, Any]], output: Path, choices: Sequence[str] = ()
+) -> None:
+    """A workbook offers the `choices` in its label column."""
     columns: dict[str, Column] = defaultdict(Column)
     for name, cell in (pair for record in records for pair in record.items()):
         columns[name].add(cell)
-    with (
-        replacing_path(output) as partial,
-        partial.open("wb") as stream,
-        WRITERS[output.suffix.casefold()](stream, columns, True) as write,
-    ):
-        write(records)
+    with replacing_path(output) as partial:
+        suffix = output.suffix.casefold()
+        with partial.open("wb") as stream, WRITERS[suffix](stream, columns, True) as write:
+            write(records)
+        if suffix == ".xlsx":
+            dress_sheet(partial, choices)

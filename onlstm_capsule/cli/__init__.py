@@ -17,6 +17,7 @@ from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.compare import compare
 from onlstm_capsule.cli.evaluate import evaluate
 from onlstm_capsule.cli.export import export
+from onlstm_capsule.cli.label import label
 from onlstm_capsule.cli.merge import merge
 from onlstm_capsule.cli.predict import predict
 from onlstm_capsule.cli.push import push
@@ -36,6 +37,7 @@ app = typer.Typer(
 for command in (
     predict,
     serve,
+    label,
     review,
     adapt,
     evaluate,

@@ -12,7 +12,7 @@ from onlstm_capsule.cli import options, terminal
 from onlstm_capsule.tables.columns import ReadOptions
 
 if TYPE_CHECKING:
-    from onlstm_capsule.adapting.adapt import LabelResult
+    from onlstm_capsule.adapting.judging import LabelResult
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def adapt(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Learn your labels on a frozen model, and say whether the result beats it."""
+    """Learn your labels, and write the result unless it is worse than the starting model."""
     columns = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
     reader = options.reader(neutral_label, mapping)
 
@@ -54,11 +54,11 @@ def adapt(
 def _print_result(label: str, result: "LabelResult") -> None:
     kind = "a new label, set against the starting model's flag" if result.is_new else "fitted again"
     print(f"{label}: {kind}. {result.positives:,} of {result.rows:,} rows have it.")
-    terminal.show(terminal.contrast_table(result.contrast, "cross-validated", "adapted", "start"))
-    low, high = (result.contrast.auc or result.contrast.macro_f1).interval
-    if low > 0 or high < 0:
-        verdict = "beats" if low > 0 else "is worse than"
-        print(f"By AUC on {label}, the adapted model {verdict} the one that it started from.")
-    else:
+    terminal.show(terminal.contrast_table(result.contrast, "held out", "adapted", "start"))
+    if result.beats:
+        print(f"By AUC on {label}, the adapted model beats the one that it started from.")
+    elif result.can_tell:
         print(f"By AUC on {label}, it is not shown to beat the one that it started from.")
+    else:
+        print("These rows cannot show which is better: too few of each kind were drawn at random.")
     print(f"Threshold: {result.threshold}")

@@ -44,10 +44,11 @@ def card(
     files = [read_cases(file) for file in audits or ()]
     if len({cases.kind for cases in files}) < len(files):
         raise InputError("A card holds one audit of each kind: HateCheck, templates, your own.")
-    classifier = load(resolve(run), options.overrides(None, positive), fp32=True)
+    model, overrides = resolve(run), options.overrides(None, positive)
     for cases in files:
-        metrics.setdefault("audits", {})[cases.kind] = asdict(audit(classifier, cases))
-    content = render_card(classifier, metrics)
+        # As `audit` runs it, so that the two agree.
+        metrics.setdefault("audits", {})[cases.kind] = asdict(audit(load(model, overrides), cases))
+    content = render_card(load(model, overrides, fp32=True), metrics)
     if output.resolve() != run.resolve():
         for path in earlier:
             path.unlink()

@@ -35,6 +35,10 @@ def evaluate(
     recall: Annotated[
         float | None, typer.Option(help="Find the threshold that reaches this recall.")
     ] = None,
+    hold: Annotated[
+        float | None,
+        typer.Option(help="Find the threshold that holds this share of the rows. Needs no labels."),
+    ] = None,
     against: Annotated[
         str | None,
         typer.Option(metavar="OTHER", help="Compare with this model, or this column of scores."),
@@ -60,8 +64,9 @@ def evaluate(
     options.check_share("--against-threshold", against_threshold)
     if against_threshold is not None and against is None:
         raise InputError("--against-threshold needs --against.")
-    if precision is not None and recall is not None:
-        raise InputError("Give either --precision or --recall, not both.")
+    options.check_share("--hold", hold)
+    if [precision, recall, hold].count(None) < 2:
+        raise InputError("Give only one of --precision, --recall and --hold.")
     if page is not None:
         check_destination("--report", page, (".html", ".htm"), file, overwrite)
     reading = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
@@ -77,7 +82,7 @@ def evaluate(
         options.reader(neutral_label, mapping),
     )
     result = evaluate_rows(
-        resolve(model), rows, overrides, reader, against, against_threshold, fp32
+        resolve(model), rows, overrides, reader, against, against_threshold, fp32, hold
     )
     scored, point = result.scored, None
     shared = {"--text-column": text_column, "--id-column": id_column, "--encoding": encoding}
@@ -93,6 +98,8 @@ def evaluate(
             point = thresholds.for_precision(*scored.flagging, precision)
         elif scored and recall is not None:
             point = thresholds.for_recall(*scored.flagging, recall)
+        elif scored and result.held:
+            point = thresholds.operating_point(*scored.flagging, result.held.threshold)
     finally:
         # A goal out of reach is an error, but the scoring that showed it is not thrown away.
         if as_json:
@@ -107,6 +114,12 @@ def evaluate(
 
 def _as_json(result: "Evaluation", point: "OperatingPoint | None") -> dict[str, Any]:
     content: dict[str, Any] = {"model": result.model, "digest": result.digest}
+    if held := result.held:
+        content |= {
+            "positive": result.flagging.name,
+            "threshold": held.threshold,
+            "hold": asdict(held),
+        }
     if scored := result.scored:
         content |= asdict(scored.report) | asdict(scored.ranking)
         content |= {

@@ -26,6 +26,11 @@ def show(result: "Evaluation", point: "OperatingPoint | None", command: str) -> 
         _print_notes(scored)
         if point:
             _print_threshold(point, scored.matched.flagging, command)
+    if held := result.held:
+        share = f"{held.flagged:,} of all {held.rows:,} rows, or {held.flagged / held.rows:.1%}"
+        print(f"A threshold of {held.threshold} holds {share}")
+        if point is None:
+            logger.info("Apply it with: %s %s", command, result.flagging.as_options(held.threshold))
     if result.against:
         _print_against(result.against)
 
@@ -43,7 +48,7 @@ def _print_notes(scored: "Scored") -> None:
         print("The labels are raters' shares: 0.5 or more is positive")
     if overlap and overlap.rows:
         score = overlap.score_without
-        rest = "No other rows are left" if score is None else f"Macro-F1 without them: {score:.4f}"
+        rest = "No other rows are left" if score is None else f"The score without them: {score:.4f}"
         print(f"Overlap: the model was trained on {overlap.rows:,} of these rows. {rest}")
 
 

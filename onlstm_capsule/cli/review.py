@@ -47,13 +47,17 @@ def review(
     columns = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
 
     from onlstm_capsule.adapting import review as sheets
+    from onlstm_capsule.adapting.features import load_for
     from onlstm_capsule.labels.decisions import Reading
     from onlstm_capsule.models.resolving import resolve
 
+    source, choices = resolve(model), []
     if next_rows:
-        records = sheets.next_rows(resolve(model), file, count, columns, neutral_label)
+        rows, classifier = sheets.new_rows(source, file, columns), load_for(source, neutral_label)
+        records = sheets.next_rows(classifier, rows, count)
+        choices = ["ok", *classifier.target.thresholds]
     else:
         reading = Reading(columns, options.reader(neutral_label, mapping), positive)
-        records = sheets.doubtful_rows(resolve(model), file, count, reading)
-    sheets.write_sheet(records, output)
+        records = sheets.doubtful_rows(source, file, count, reading)
+    sheets.write_sheet(records, output, choices)
     logger.info("Wrote %d rows to %s", len(records), output)

@@ -27,6 +27,12 @@ def credit_fields(credits: Mapping[str, Credit]) -> dict[str, Any]:
     return {"trained_on": list(credits), **({"own_corpora": own} if own else {})}
 
 
+def with_own_table(config: Mapping[str, Any]) -> tuple[dict[str, Credit], dict[str, Any]]:
+    """The credits of a model that has gone on to learn a user's rows, and their fields."""
+    credits = stored_credits(config) | {CUSTOM: OWN_TABLE}
+    return credits, credit_fields(credits)
+
+
 def model_licence(credits: Mapping[str, Credit]) -> str | None:
     """None where a corpus has no licence that we know, so that only its author can say."""
     if any(credit.is_non_commercial for credit in credits.values()):

@@ -52,6 +52,7 @@ def read_split(
     folder: Path | None,
     meanings: Meanings,
     renamed: Mapping[str, str] | None = None,
+    quiet: bool = False,
 ) -> list[Example]:
     """`renamed` gives the spec's labels to use, each with its name in the model."""
     renamed = renamed or {label: label for label in spec.labels}
@@ -84,7 +85,8 @@ def read_split(
     if not examples:
         raise InputError(f"The {name} split of {spec.name} holds no rows with a label.")
     skipped = f"; {n:,} more know none of the labels" if (n := len(rows) - len(examples)) else ""
-    logger.info("Read %s rows from %s, %s%s", f"{len(examples):,}", spec.name, name, skipped)
+    if not quiet:
+        logger.info("Read %s rows from %s, %s%s", f"{len(examples):,}", spec.name, name, skipped)
     return examples
 
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -107,6 +108,10 @@ class Classifier(ABC):
     @abstractmethod
     def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
         """Batches that hold all the windows, in any order, each with its logits."""
+
+    def showing_features(self) -> AbstractContextManager[object]:
+        """Within the block, each window's logits are followed by the last layer's inputs."""
+        raise NotImplementedError
 
     def window_logits(
         self, texts: Sequence[str], progress: bool = False, on_progress: OnProgress | None = None

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
@@ -23,19 +26,13 @@ class OnnxClassifier(Classifier):
     """Each of the `threads` runs whole batches of its own, on one shared copy of the weights."""
 
     def __init__(self, folder: Path, threads: int | None = None) -> None:
-        self.record = read_export_record(folder)
+        self.folder, self.record = folder, read_export_record(folder)
         self.threads = threads or default_threads()
         self.pool = ThreadPoolExecutor(self.threads)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        # A plan of memory is kept for each shape of batch, and there are many.
-        options.enable_mem_pattern = False
         try:
             super().__init__(read_json(folder / "config.json"), self.record["max_length"])
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            self.session = onnxruntime.InferenceSession(
-                folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
-            )
+            self.session = self._session(folder / GRAPH_FILE)
         except Exception as error:  # Neither library raises a narrower class.
             raise InputError(f"Cannot load the export {folder}: {first_line(error)}") from error
         self.tokenizer.no_truncation()
@@ -49,6 +46,33 @@ class OnnxClassifier(Classifier):
         # Not its answers, which rounding to 8 bits makes differ between CPUs.
         return list(bytes.fromhex(self.record["weights_digest"]))
 
+    @contextmanager
+    def showing_features(self) -> Iterator[None]:
+        plain, self.session = self.session, self._features_session
+        try:
+            yield
+        finally:
+            self.session = plain
+
+    @cached_property
+    def _features_session(self) -> onnxruntime.InferenceSession:
+        """The graph ends with the last layer, and then its result's renaming."""
+        import onnx
+
+        model = onnx.load(self.folder / GRAPH_FILE, load_external_data=False)
+        model.graph.output.add().name = model.graph.node[-2].input[0]
+        return self._session(model.SerializeToString())
+
+    def _session(self, graph: Path | bytes) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        # A plan of memory is kept for each shape of batch, and there are many.
+        options.enable_mem_pattern = False
+        if isinstance(graph, bytes):
+            key = "session.model_external_initializers_file_folder_path"
+            options.add_session_config_entry(key, str(self.folder))
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
     def _token_ids(self, texts: list[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts)]
 
@@ -61,4 +85,4 @@ class OnnxClassifier(Classifier):
         return zip(batches, self.pool.map(self._run, batches), strict=True)
 
     def _run(self, batch: list[Window]) -> NDArray:
-        return self.session.run(None, pad_batch(batch, self.config["pad_token_id"]))[0]
+        return np.hstack(self.session.run(None, pad_batch(batch, self.config["pad_token_id"])))

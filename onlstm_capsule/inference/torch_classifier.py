@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 import torch
 from numpy.typing import NDArray
 
+from modeling_onlstm_capsule.encoders import last_layer
 from onlstm_capsule.cores import limit_torch_threads
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.batches import Window, pad_batch, plan_batches
@@ -55,6 +56,11 @@ class TorchClassifier(Classifier):
         # In fp32, so that a run that began on a GPU may go on anywhere.
         probes = [window for own in self.windows(_PROBE_TEXTS) for window in own]
         return [float(x) for window in probes for x in self._run([window], half=False).flat]
+
+    def showing_features(self) -> AbstractContextManager[object]:
+        return last_layer(self.model).register_forward_hook(
+            lambda _, inputs, logits: torch.cat([logits, inputs[0]], dim=1)
+        )
 
     def _token_ids(self, texts: list[str]) -> list[list[int]]:
         return self.tokenizer(texts, truncation=False, verbose=False)["input_ids"]

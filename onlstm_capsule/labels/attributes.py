@@ -42,6 +42,11 @@ class Attribute:
         return all(part.is_flagged(probabilities) for part in self.parts)
 
     @property
+    def labels_denied(self) -> list[str]:
+        """Those that an approval is a no for. Where several are needed, it denies none alone."""
+        return self.parts[0].labels if len(self.parts) == 1 else [self.feedback_label]
+
+    @property
     def feedback_label(self) -> str:
         """The label that a decision teaches: its one label, or else one of its own name."""
         labels = [label for part in self.parts for label in part.labels]

@@ -1,5 +1,6 @@
 """Labels' names: when two are the same, what others call them, and which mean harmless."""
 
+import difflib
 import re
 from collections.abc import Sequence
 
@@ -58,3 +59,11 @@ def means_no_label(name: str, keys: Sequence[str], neutral: str | None) -> bool:
         return True
     denied = re.sub("^(not|non|no)[ _-]?", "", key)
     return sounds_neutral(key) and not (denied in keys and denied != key and len(keys) > 1)
+
+
+def nearest_label(key: str, known: Sequence[str]) -> str | None:
+    """The one that `key` may be a slip for."""
+    bare = re.sub(r"^\W+|\W+$", "", key)
+    if bare != key and (bare in known or sounds_neutral(bare)):
+        return bare
+    return next(iter(difflib.get_close_matches(key, known, n=1, cutoff=0.8)), None)

@@ -27,7 +27,7 @@ def label_rows(
     """
     in_columns, is_given = len(rows[0].label_columns) > 1, multi_label is not None
     if multi_label is None:
-        filled = () if in_columns else map(_label_cell, with_omitted_cells(rows, multi_label=False))
+        filled = () if in_columns else map(label_cell, with_omitted_cells(rows, multi_label=False))
         multi_label = in_columns or any(
             isinstance(c, list) or (allow_lists and "|" in str(c)) for c in filled
         )
@@ -43,7 +43,7 @@ def label_rows(
 
 def _class_names(rows: Sequence[Row], neutral: str | None) -> Labelled[list[str]]:
     """A column of numbers from 0 to 1 holds raters' shares."""
-    values = {label_key(_label_cell(row)) for row in with_omitted_cells(rows, multi_label=False)}
+    values = {label_key(label_cell(row)) for row in with_omitted_cells(rows, multi_label=False)}
     others = values - {"0", "1", "", NOT_LABELLED}
     are_shares = bool(others) and all(cells.is_share(value) for value in others)
 
@@ -64,7 +64,7 @@ def _gold(row: Row, names: Sequence[str], task: Task) -> Gold:
     return tuple(None if key in unknown & {*row.label_columns} else int(key in own) for key in keys)
 
 
-def _label_cell(row: Row) -> object:
+def label_cell(row: Row) -> object:
     if column := cells.label_column(row):
         return keyed_cells(row)[column]
     if row.unnamed:
@@ -76,7 +76,7 @@ def _label_cell(row: Row) -> object:
 
 
 def _label_name(row: Row) -> str:
-    if is_empty(cell := _label_cell(row)):
+    if is_empty(cell := label_cell(row)):
         raise InputError(f"{row.place}: the label is empty.")
     if isinstance(cell, list | dict):
         raise InputError(f"{row.place}: the label is not one name. For lists, pass --multi-label.")
@@ -85,7 +85,7 @@ def _label_name(row: Row) -> str:
 
 def _label_names(row: Row) -> list[str] | None:
     keyed = keyed_cells(row)
-    own = [keyed[key] for key in row.label_columns] or [_label_cell(row)]
+    own = [keyed[key] for key in row.label_columns] or [label_cell(row)]
     if all(label_key(cell) == NOT_LABELLED for cell in own):
         return None
     if len(own) == 1:

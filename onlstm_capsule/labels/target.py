@@ -9,17 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD, Scorer
-from onlstm_capsule.labels.names import index_of, no_neutral_label
+from onlstm_capsule.labels.names import find_label, index_of, no_neutral_label
 from onlstm_capsule.labels.tasks import Labels, Task
 
 
 @dataclass(frozen=True)
 class Overrides:
-    """`positive` narrows the labels that hold a comment, and `threshold` replaces theirs."""
+    """`positive` narrows the labels that hold a comment, and `threshold` replaces theirs.
+
+    With `is_neutral_optional`, `neutral` may be only a file's word, which the model lacks.
+    """
 
     neutral: str | None = None
     positive: tuple[str, ...] = ()
     threshold: float | None = None
+    is_neutral_optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,10 @@ class Target:
     def choose(cls, task: Task, scorer: Scorer, overrides: Overrides | None = None) -> Self:
         overrides, labels = overrides or Overrides(), task.labels
         if scorer.activation == "softmax":
-            if overrides.neutral is not None:
+            is_foreign = (
+                overrides.is_neutral_optional and find_label(overrides.neutral, labels) is None
+            )
+            if overrides.neutral is not None and not is_foreign:
                 neutral = index_of(overrides.neutral, labels, "--neutral-label")
                 scorer = replace(scorer, neutral_label_id=neutral)
             if scorer.neutral_label_id is None:

@@ -100,6 +100,9 @@ class Adapter(TorchModel):
                 return Start(merged_model(self.folder))
             return Start(*unmerged_model(self.folder))
 
+    def adapter_settings(self) -> dict[str, float]:
+        return self.record().model_dump(include={"rank", "alpha"})
+
     def base(self) -> Base:
         return self.record().base
 

@@ -28,9 +28,6 @@ class Export(Model):
             raise InputError(f"{self} is an export in int8. For fp32, give the model itself.")
         return folder
 
-    def stored_graph(self) -> Path:
-        return self.graph()
-
     def in_pytorch(self, advice: str) -> TorchModel:
         raise InputError(f"{self} is an export, which holds no PyTorch weights. {advice}")
 

@@ -53,10 +53,6 @@ class Model(ABC):
     def in_pytorch(self, advice: str) -> "TorchModel":
         """Itself, or else an error that ends with `advice`."""
 
-    def stored_graph(self) -> Path | None:
-        """Like `graph`, for a model that has nothing else."""
-        return None
-
     def prefers_gpu(self, fp32: bool = False) -> bool:
         return False
 
@@ -66,6 +62,10 @@ class TorchModel(Model):
 
     def in_pytorch(self, advice: str) -> "TorchModel":
         return self
+
+    def adapter_settings(self) -> dict[str, float] | None:
+        """The rank and alpha of the factors that it has to train further, if any."""
+        return None
 
     def files(self) -> Path:
         """Its folder, which for a model on the Hub is downloaded."""

@@ -10,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from onlstm_capsule.errors import InputError, first_line
 from onlstm_capsule.inference.classifier import load
 from onlstm_capsule.labels.cells import NoGold
 from onlstm_capsule.labels.matching import Matched
 from onlstm_capsule.labels.reader import LabelReader
-from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.labels.target import Overrides, Target
 from onlstm_capsule.models.model import Model
 from onlstm_capsule.models.trained_texts import digests, read_digests
 from onlstm_capsule.scoring import against as others
 from onlstm_capsule.scoring.against import Against
 from onlstm_capsule.scoring.report import Report, build_report, report_on_scores
+from onlstm_capsule.scoring.thresholds import for_count
 from onlstm_capsule.tables.rows import Row
 
 logger = logging.getLogger(__name__)
@@ -61,6 +63,15 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Held:
+    """`threshold` holds `flagged` of all the file's `rows`, labelled or not."""
+
+    threshold: float
+    flagged: int
+    rows: int
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """`scored` is None for a file without labels, which can only be compared."""
 
@@ -68,6 +79,8 @@ class Evaluation:
     digest: str
     scored: Scored | None
     against: Against | None
+    flagging: Target
+    held: Held | None
 
 
 def evaluate(
@@ -78,27 +91,36 @@ def evaluate(
     against: str | None = None,
     against_threshold: float | None = None,
     fp32: bool = False,
+    hold: float | None = None,
 ) -> Evaluation:
     classifier = load(model, overrides, fp32=fp32)
-    flagging, matched = classifier.target, None
+    flagging, matched, every = classifier.target, None, rows
     try:
         matched = reader.matched(rows, flagging)
         rows, flagging = matched.labelled.rows, matched.flagging
-    except NoGold:
-        if against is None:
+    except InputError as error:
+        if hold is None and (against is None or not isinstance(error, NoGold)):
             raise
-        logger.info("The file has no labels, so only the flags are compared.")
+        cause = "The file has no labels." if isinstance(error, NoGold) else first_line(error)
+        logger.info("%s Only the flags are counted.", cause)
     labels = tuple(flagging.labels) if flagging.is_narrowed or len(flagging.indices) == 1 else ()
     for_other = Overrides(overrides.neutral, labels, against_threshold)
     # First, so that a bad column is found before the slow part.
     theirs = against and others.other_flags(against, rows, for_other, fp32)
-    probabilities = classifier.probabilities([row.text for row in rows], progress=True)
+    texts = [row.text for row in (rows if hold is None else every)]
+    probabilities, held = classifier.probabilities(texts, progress=True), None
+    if hold is not None:
+        scores = flagging.flag_scores(probabilities)
+        threshold = min(for_count(scores, round(hold * len(texts))), 1.0)
+        held = Held(threshold, int((scores >= threshold).sum()), len(texts))
+        by_text = dict(zip(texts, probabilities, strict=True))
+        probabilities = np.array([by_text[row.text] for row in rows])
     scored = _score(model, matched, probabilities) if matched else None
     comparison = None
     if theirs:
         ours = flagging.flag_scores(probabilities), flagging.flags(probabilities)
         comparison = others.compare(rows, scored.flagging[0] if scored else None, ours, *theirs)
-    return Evaluation(model.short_name, classifier.digest, scored, comparison)
+    return Evaluation(model.short_name, classifier.digest, scored, comparison, flagging, held)
 
 
 def _score(model: Model, matched: Matched, probabilities: NDArray) -> Scored:

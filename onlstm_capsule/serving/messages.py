@@ -91,6 +91,8 @@ class Health(BaseModel):
     model: str
     digest: str
     labels: list[str]
+    thresholds: dict[str, float]
+    thresholds_from: Literal["the model", "--threshold"]
     waiting_texts: int
 
 

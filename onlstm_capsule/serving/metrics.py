@@ -28,12 +28,20 @@ class Metrics:
         self.scores = Histogram(
             "onlstm_score", "Comments' scores", ["label"], buckets=_SCORES, registry=registry
         )
+        self.held = Counter("onlstm_held", "Comments that reach a threshold", registry=registry)
+        self.overturned = Counter(
+            "onlstm_overturned",
+            "Moderators' decisions that go against the model",
+            ["decision"],
+            registry=registry,
+        )
         self.failed_reloads = Counter(
             "onlstm_failed_reloads", "Reloads that kept the old model", registry=registry
         )
         queue = Gauge("onlstm_queue_texts", "Texts that wait for the model", registry=registry)
         queue.set_function(waiting_texts)
 
-    def observe(self, labels: Sequence[str], scores: NDArray) -> None:
+    def observe(self, labels: Sequence[str], scores: NDArray, is_held: bool) -> None:
+        self.held.inc(is_held)
         for label, score in zip(labels, scores.tolist(), strict=True):
             self.scores.labels(label).observe(score)

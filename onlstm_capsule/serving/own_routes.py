@@ -70,6 +70,8 @@ async def health(model: Model) -> messages.Health:
         model=model.name,
         digest=model.digest,
         labels=list(model.classifier.labels),
+        thresholds=model.classifier.target.thresholds,
+        thresholds_from="--threshold" if model.classifier.target.is_cut else "the model",
         waiting_texts=model.waiting_texts,
     )
 

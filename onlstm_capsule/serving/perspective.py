@@ -17,6 +17,7 @@ from onlstm_capsule.serving.feedback import Feedback
 from onlstm_capsule.serving.messages import MAX_REQUEST_TEXTS, few
 from onlstm_capsule.serving.recorder import Model
 from onlstm_capsule.serving.service import Served
+from onlstm_capsule.tables.columns import LABELS_BEHIND
 
 logger = logging.getLogger(__name__)
 
@@ -113,11 +114,24 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
         row = {"id": body.client_token, "text": body.comment.text, "community": body.community_id}
         for name, text in row.items():
             check_text(text or "", f"The comment's {name}")
-        if feedback and not body.do_not_store and body.comment.text.strip():
-            labels = {name: model.attributes[name].feedback_label for name in _names(model)}
-            decided = {labels[k]: v.summary_score.value for k, v in body.attribute_scores.items()}
+        if not body.comment.text.strip():
+            return _echo(body)
+        scores = await model.scores_again(body.comment.text)
+        labels = [model.attributes[name].feedback_label for name in _names(model)]
+        for name, suggested in body.attribute_scores.items():
+            attribute, value = model.attributes[name], suggested.summary_score.value
+            if scores is not None and attribute.is_flagged(scores) != (value >= 0.5):
+                model.metrics.overturned.labels("rejected" if value >= 0.5 else "approved").inc()
+            if feedback is None or body.do_not_store:
+                continue
+            known = {
+                "score": None if scores is None else round(attribute.score(scores), 4),
+                "model_digest": model.digest,
+                LABELS_BEHIND: "|".join(attribute.labels_denied),
+            }
             try:
-                await asyncio.to_thread(feedback.append, row, decided, list(labels.values()))
+                decided = {attribute.feedback_label: value}
+                await asyncio.to_thread(feedback.append, row | known, decided, labels)
             except OSError as error:
                 logger.error("Cannot write to %s: %s", feedback.path, error.strerror)
                 raise HTTPException(500, "The decision could not be stored.") from error

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
+from starlette.exceptions import HTTPException
 
 from onlstm_capsule.errors import first_line
 from onlstm_capsule.inference.batches import Window
@@ -19,7 +20,7 @@ from onlstm_capsule.limits import (
     check_text,
     spelt_out_length,
 )
-from onlstm_capsule.serving.batcher import Batcher
+from onlstm_capsule.serving.batcher import Batcher, QueueFull
 from onlstm_capsule.serving.failures import ScoringFailed
 from onlstm_capsule.serving.feedback import Feedback
 from onlstm_capsule.serving.messages import too_large
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
     from onlstm_capsule.inference.classifier import Classifier
 
 logger = logging.getLogger(__name__)
+
+# Well within the time that Coral gives a request.
+SECONDS_FOR_A_SCORE = 0.5
 
 HasLeft = Callable[[], Awaitable[bool]]
 
@@ -77,11 +81,26 @@ class Served:
             check_text(text, f"Input {number}")
         by_text = await self.batcher.submit(texts, has_left)
         for windows in by_text:
-            self.metrics.observe(self.classifier.labels, self.classifier.scorer.scores(windows))
+            scores = self.classifier.scorer.scores(windows)
+            self.metrics.observe(self.classifier.labels, scores, self.is_flagged(scores))
         return by_text
 
     async def scores(self, texts: Sequence[str], has_left: HasLeft) -> list[NDArray]:
         return [self.classifier.scorer.scores(own) for own in await self.logits(texts, has_left)]
+
+    async def scores_again(self, text: str) -> NDArray | None:
+        """Of a comment that was counted before. A decision is not worth losing for its score."""
+
+        async def stays() -> bool:
+            return False
+
+        try:
+            (logits,) = await asyncio.wait_for(
+                self.batcher.submit([text], stays), SECONDS_FOR_A_SCORE
+            )
+        except (QueueFull, HTTPException, ScoringFailed, TimeoutError):
+            return None
+        return self.classifier.scorer.scores(logits)
 
     def is_flagged(self, scores: NDArray) -> bool:
         return self.classifier.target.is_flagged(scores)
@@ -125,6 +144,12 @@ class Service:
                 return
             self._use(model)
             logger.info("Loaded %s", model.full_name)
+            if (threshold := model.classifier.overrides.threshold) is not None:
+                logger.warning(
+                    "--threshold %s still replaces this model's own thresholds, and was chosen for "
+                    "another. To use its own, start again without it.",
+                    threshold,
+                )
 
     def _use(self, model: Served) -> None:
         self.model = model

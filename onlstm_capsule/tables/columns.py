@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from onlstm_capsule.errors import InputError
 
 MAX_TITLE_ROWS = 20
-# These columns mark the tables that `serve --feedback` and `review` write.
-DECIDED_AT, REVIEW_ORDER = "decided_at", "review_order"
-FEEDBACK_COLUMNS = ("id", "text", "community", DECIDED_AT)
+# These columns mark the tables that `serve --feedback`, `review` and `label` write.
+DECIDED_AT, REVIEW_ORDER, LABELLED_BY = "decided_at", "review_order", "labelled_by_model"
+LABELS_BEHIND = "labels_behind"
+FEEDBACK_COLUMNS = ("id", "text", "community", DECIDED_AT, "score", "model_digest", LABELS_BEHIND)
+# The column that says how `label` came to a row, and its word for one that was drawn by lot.
+SAMPLE, RANDOM = "sample", "random"
 
 _USUAL_NAMES = {
     "text": "text, texts, comment, comments, comment text, message, content, body, tweet, "
@@ -140,4 +143,4 @@ def is_scored(keys: Iterable[str]) -> bool:
 
 def is_ours(keys: Sequence[str]) -> bool:
     """Whether one of our commands wrote a table with these columns."""
-    return is_scored(keys) or DECIDED_AT in keys or REVIEW_ORDER in keys
+    return is_scored(keys) or not {DECIDED_AT, REVIEW_ORDER, LABELLED_BY}.isdisjoint(keys)

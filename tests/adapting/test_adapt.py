@@ -6,7 +6,8 @@ import pytest
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.adapting.features import Features
-from onlstm_capsule.adapting.regression import fit_line
+from onlstm_capsule.adapting.regression import Evidence, fit_line
+from onlstm_capsule.files import read_json
 from tests.support import AWKWARD_TEXTS, FILLER, made_up_rows, write_csv
 
 
@@ -72,13 +73,16 @@ def test_labels_that_are_noise_are_not_said_to_help(cli, adapter, tmp_path):
 
 def test_a_refusal_loses_nothing(cli, adapter, exported, tmp_path):
     table, out = policy_table(tmp_path / "labels.csv", "hate", 30), tmp_path / "out"
-    few = policy_table(tmp_path / "few.csv", "hate", 6)
+    few = policy_table(tmp_path / "few.csv", "spam", 6)
     assert cli("adapt", adapter, table, "--output", out).status == 0
     (out / "notes.txt").write_text("mine")
     before = {path: path.read_bytes() for path in out.iterdir()}
     for arguments, cause in (
         ((adapter, table, "--output", out), "--overwrite"),
-        ((adapter, few, "--output", out, "--overwrite"), "needs 3 of each"),
+        (
+            (adapter, few, "--label-column", "spam", "--output", out, "--overwrite"),
+            "needs 3 of each",
+        ),
         ((out, table, "--output", out, "--overwrite"), "is the model itself"),
         ((exported["ami"], table, "--output", out, "--overwrite"), "Adapt the model that"),
         ((adapter, table, "--output", tmp_path, "--overwrite"), "not an adapted model"),
@@ -95,5 +99,18 @@ def test_a_long_text_is_learnt_from_the_window_that_decides_it():
     # Each text has two windows. Only the second, where the model already leans, tells them apart.
     hidden = [np.array([[0.0], [2.0 * flag - 1]]) for flag in truth]
     features = Features(hidden, [np.array([[-9.0], [0.0]])] * 40)
-    line = fit_line(features, truth, np.ones(1))
+    line = fit_line(features, Evidence(truth, np.ones(40), np.zeros(40, bool)), np.ones(1))
     assert [own.max() > 0 for own in line.logits(features)] == truth.astype(bool).tolist()
+
+
+def test_with_many_rows_the_adapter_is_trained_if_that_wins(cli, adapter, tmp_path, monkeypatch):
+    monkeypatch.setattr("onlstm_capsule.adapting.adapt.FEWEST_TO_TUNE", 100)
+    monkeypatch.setattr("onlstm_capsule.adapting.tuning._RATE", 5e-3)
+    monkeypatch.setattr("onlstm_capsule.adapting.tuning._EPOCHS", 4)
+    # The starting model has learnt to overlook this word, so its features hardly show it.
+    rows = [(text, int("mare" in text)) for _, text, _ in made_up_rows(700, 3, 7)]
+    table = write_csv(tmp_path / "labels.csv", [("text", "spam"), *rows])
+    result = cli("adapt", adapter, table, "--label-column", "spam", "--output", tmp_path / "out")
+    assert read_json(tmp_path / "out" / "adapt.json")["trained"] == "the adapter", result.err
+    given = ["spam" in own.labels for own in Classifier.load(tmp_path / "out").predict(TEXTS)]
+    assert np.mean(np.array(given) == ["mare" in text for text in TEXTS]) > 0.9

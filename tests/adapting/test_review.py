@@ -36,6 +36,14 @@ def test_a_sheet_is_filled_in_and_learnt_and_its_rows_do_not_come_again(cli, ada
     header, *lines = book.active.rows
     assert [cell.value for cell in header][:5] == ["id", "text", "label", "autore", "earlier_label"]
     assert {(line[2].value, line[3].data_type) for line in lines} == {(None, "s")}
+    (rule,) = book.active.data_validations.dataValidation
+    assert "C2" in rule.sqref and lines[0][1].alignment.wrap_text and "|" in header[-1].value
+    assert [cell.value for (cell,) in book["choices"].rows] == [
+        "ok",
+        "toxicity",
+        "hate",
+        "misogyny",
+    ]
     for line in lines[:26]:
         line[2].value = "spam" if "mare" in line[1].value else "ok"
     book.save(sheet)

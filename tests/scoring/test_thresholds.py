@@ -15,7 +15,13 @@ from onlstm_capsule.labels.target import Overrides, Target
 from onlstm_capsule.labels.tasks import MISOGYNY, task_for
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.scoring.thresholds import for_precision, for_recall, operating_point
-from tests.support import browser_page, json_lines, made_up_rows, read_csv, write_csv
+from tests.support import (
+    browser_page,
+    json_lines,
+    made_up_rows,
+    read_csv,
+    write_csv,
+)
 
 
 def sample(generator, rows):
@@ -160,3 +166,11 @@ def test_one_figure_is_named_macro_f1_and_it_leaves_out_a_label_that_no_row_has(
     report = json.loads(cli("evaluate", adapter, table, "--json").out)
     toxicity, hate, _ = (own["f1"] for own in report["classes"].values())
     assert report["score"] == pytest.approx((toxicity + hate) / 2)
+
+
+def test_a_share_to_hold_gives_a_threshold_without_labels(cli, adapter, tmp_path):
+    texts = dict.fromkeys(text for _, text, _ in made_up_rows(200, 2, 5))
+    table = write_csv(tmp_path / "a.csv", [("text",), *((text,) for text in texts)])
+    held = json.loads(cli("evaluate", adapter, table, "--hold", 0.1, "--json").out)["hold"]
+    scored = json_lines(cli("predict", adapter, table, "--threshold", held["threshold"]).out)
+    assert sum(row["flagged"] for row in scored) == held["flagged"] == round(0.1 * len(texts))

@@ -1,13 +1,16 @@
 import json
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.decisions import Reading, read_decisions
 from onlstm_capsule.serving.feedback import Feedback
 from onlstm_capsule.tables.reader import read_rows
-from tests.support import made_up_rows
+from tests.support import INPUTS, made_up_rows
 
 
 def corals_decision(number, text, rejected, **fields):
@@ -37,7 +40,21 @@ def test_decisions_are_kept_whole_and_the_last_word_is_learnt(
     client.post(url, json=corals_decision(*rows[-1][:2], 0))
     result = cli("adapt", adapter, path, "--output", tmp_path / "adapted", "--json")
     learnt = {k: (own["rows"], own["positives"]) for k, own in json.loads(result.out).items()}
-    assert learnt == {"toxicity": (31, 15)}
+    assert learnt == {"toxicity": (31, 15), "hate": (16, 0), "misogyny": (16, 0)}
+    first = read_rows(path)[0]
+    assert first.cells["model_digest"] == tagger.digest
+    assert float(first.cells["score"]) == pytest.approx(
+        tagger.probabilities([first.text]).max(), abs=1e-4
+    )
+
+
+def test_a_file_of_an_earlier_release_is_appended_to(serve, tagger, client, tmp_path):
+    path = Path(shutil.copy(INPUTS / "decisions" / "two-attributes.csv", tmp_path))
+    url = f"{serve(tagger, feedback=Feedback(path))}/comments:suggestscore"
+    assert client.post(url, json=corals_decision(9, "oggi sole", 0)).is_success
+    decisions = read_decisions([path], tagger.target, Reading())
+    assert [row.id for row in decisions.rows] == ["c1", "c2", "c3", "comment:9"]
+    assert decisions.table[-1].tolist() == [0, 0, 0]
 
 
 def test_no_comment_is_kept_unless_both_sides_ask(serve, client, tmp_path, monkeypatch, caplog):

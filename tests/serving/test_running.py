@@ -13,6 +13,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from onlstm_capsule import Classifier
+from onlstm_capsule.labels.target import Overrides
 from onlstm_capsule.serving.service import Service, Settings
 from tests.support import by_label, running_server
 
@@ -45,6 +46,33 @@ def test_metrics_count_requests_and_scores_and_hold_no_text(serve, tagger, clien
     assert metric(client, url, "onlstm_model_info", digest=tagger.digest) == 1
     content = client.get(f"{url}/metrics").text
     assert "onlstm_queue_texts 0.0" in content and "segreto" not in content
+
+
+def test_metrics_count_the_held_comments_and_the_overturned_ones(serve, tagger, client):
+    url, held, passed = serve(tagger), "oggi sole sole casa", "oggi casa mare treno"
+    client.post(url, json={"inputs": [held, passed]})
+    for text, rejected in ((held, 0), (held, 0), (held, 1), (passed, 1), (passed, 0)):
+        scores = {"TOXICITY": {"summaryScore": {"value": rejected}}}
+        body = {"comment": {"text": text}, "attributeScores": scores}
+        client.post(f"{url}/comments:suggestscore", json=body)
+    assert metric(client, url, "onlstm_held_total") == 1
+    assert metric(client, url, "onlstm_overturned_total", decision="approved") == 2
+    assert metric(client, url, "onlstm_overturned_total", decision="rejected") == 1
+
+
+def test_a_threshold_that_outlives_a_reload_is_told_of(serve, adapter, tagger, client, caplog):
+    def load():
+        return Classifier.load(adapter).with_overrides(Overrides(threshold=0.25))
+
+    own, given = (client.get(f"{serve(model)}/health").json() for model in (tagger, load()))
+    assert (own["thresholds_from"], own["thresholds"]) == ("the model", tagger.target.thresholds)
+    assert (given["thresholds_from"], {*given["thresholds"].values()}) == ("--threshold", {0.25})
+
+    async def reload():
+        await Service(load(), Settings(load=load)).reload()
+
+    asyncio.run(reload())
+    assert "--threshold 0.25 still replaces" in caplog.text
 
 
 def test_the_token_guards_every_post_and_the_metrics(serve, client, caplog, capfd):

@@ -1,0 +1,105 @@
+"""Setting an adapted model beside the one that it started from, on rows that it did not learn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import average_precision_score
+
+from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD
+from onlstm_capsule.labels.decisions import Decisions
+from onlstm_capsule.labels.target import Target
+from onlstm_capsule.scoring.contrast import Contrast, contrast
+from onlstm_capsule.training.calibration import fit_thresholds
+
+# With fewer rows of each kind, a best threshold or a lead is mostly luck.
+FEWEST_TO_JUDGE = 20
+# With this many of each kind, a threshold moves half way to the one that suits them best.
+_HALF_WAY_ROWS = 50
+MOST_PRECISION_LOST = 0.03
+
+
+@dataclass(frozen=True)
+class LabelResult:
+    """`can_tell` is whether enough of the rows were chosen by no model to trust `contrast`."""
+
+    is_new: bool
+    rows: int
+    positives: int
+    threshold: float
+    contrast: Contrast
+    can_tell: bool
+
+    @property
+    def beats(self) -> bool:
+        return self.can_tell and bool(self.contrast.auc and self.contrast.auc.interval[0] > 0)
+
+
+def judge(
+    start: Target, decisions: Decisions, before: NDArray, after: NDArray
+) -> dict[str, LabelResult]:
+    """`before` has the starting model's labels, and `after` the decided ones."""
+    return {
+        label: _judge_label(start, label, truth, decisions.is_fair, before, scores)
+        for label, truth, scores in zip(decisions.labels, decisions.table.T, after.T, strict=True)
+        if not np.isnan(truth).all()
+    }
+
+
+def _judge_label(
+    start: Target, label: str, truth: NDArray, is_fair: NDArray, before: NDArray, scores: NDArray
+) -> LabelResult:
+    """A new label is set against the starting model's flag for any label."""
+    is_new, known = label not in start.task.labels, ~np.isnan(truth)
+    theirs = start if is_new else start.about([start.task.labels.index(label)])
+    fair_kinds = _of_each_kind(truth[is_fair])
+    rows = known & is_fair if fair_kinds >= FEWEST_TO_JUDGE else known
+    threshold = start.thresholds.get(label, DEFAULT_THRESHOLD)
+    kinds = _of_each_kind(truth) if is_new else fair_kinds
+    if start.task.multi_label and kinds >= FEWEST_TO_JUDGE:
+        (best,) = fit_thresholds(scores[rows, None], truth[rows, None])
+        share = 1 if is_new else kinds / (kinds + _HALF_WAY_ROWS)
+        threshold = round(threshold + share * (best - threshold), 2)
+    figures = contrast(
+        truth[rows] == 1,
+        (scores[rows], scores[rows] >= threshold),
+        (theirs.flag_scores(before[rows]), theirs.flags(before[rows])),
+    )
+    counts = int(known.sum()), int((truth == 1).sum())
+    return LabelResult(is_new, *counts, threshold, figures, fair_kinds >= FEWEST_TO_JUDGE)
+
+
+def _of_each_kind(truth: NDArray) -> int:
+    return int(min((truth == 1).sum(), (truth == 0).sum()))
+
+
+def verdict_precision(decisions: Decisions, scores: NDArray) -> float | None:
+    """The average precision for having any decided label, where the fair rows can tell it."""
+    has_any = (decisions.table == 1).any(axis=1)[decisions.is_fair]
+    if _of_each_kind(has_any) < FEWEST_TO_JUDGE:
+        return None
+    return float(average_precision_score(has_any, scores[decisions.is_fair].max(axis=1)))
+
+
+def fault(
+    start: Target,
+    decisions: Decisions,
+    before: NDArray,
+    after: NDArray,
+    results: dict[str, LabelResult],
+) -> str | None:
+    """Why the held-out rows show the adapted model to be worse."""
+    for label, result in results.items():
+        auc = result.contrast.auc
+        if auc and result.can_tell and not result.is_new and auc.interval[1] < -0.01:
+            return f"its held-out AUC for {label} is {auc.ours:.3f}, down from {auc.theirs:.3f}"
+    theirs = start.about(
+        start.task.labels.index(k) for k in decisions.labels if k in start.task.labels
+    )
+    was = verdict_precision(
+        decisions, (theirs if theirs.indices else start).flag_scores(before)[:, None]
+    )
+    now = verdict_precision(decisions, after)
+    if was is not None and now is not None and now < was - MOST_PRECISION_LOST:
+        return f"on held-out rows, its average precision is {now:.3f}, down from {was:.3f}"
+    return None

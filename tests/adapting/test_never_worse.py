@@ -1,0 +1,69 @@
+"""Decisions that could ruin a model, on the real small one."""
+
+import numpy as np
+import pytest
+
+from onlstm_capsule import Classifier
+from onlstm_capsule.adapting.anchors import Bundled
+from onlstm_capsule.models import cache
+from tests.support import INPUTS, read_csv, write_csv
+
+MODEL = "moderation-small"
+# Invented and model-labelled.
+CALM = ["Grazie mille!", "Bell'articolo, complimenti", "Domani vado al mercato con mia sorella"]
+ABUSE = ["Sei un idiota", "Fai schifo, pezzo di merda"]
+SPAM = [
+    f"{offer}, {call}"
+    for offer in ("Prestiti veloci", "Guadagna da casa", "Sconti su tutto", "Grazie al mio metodo")
+    for call in ("scrivimi in privato", "visita il mio sito", "chiama subito")
+]
+
+
+@pytest.fixture
+def adapted(real_models, cli, monkeypatch, tmp_path):
+    """Gives the command's result, and the model that it wrote."""
+    monkeypatch.setenv(cache.CACHE_VARIABLE, real_models(MODEL)[cache.CACHE_VARIABLE])
+
+    def run(*files):
+        result = cli("adapt", MODEL, *files, "--output", out := tmp_path / "out")
+        return result, Classifier.load(out, fp32=True) if out.exists() else None
+
+    return run
+
+
+def test_approvals_clear_every_label_and_spam_does_not_make_calm_text_toxic(adapted, tmp_path):
+    approvals = INPUTS / "decisions" / "approvals.csv"
+    rows = [("id", "text", "decided_at", "toxicity"), *((i, t, "", 1) for i, t in enumerate(SPAM))]
+    result, model = adapted(approvals, write_csv(tmp_path / "spam.csv", rows))
+    assert "beats" not in result.out
+    approved = [row["text"] for row in read_csv(approvals) if row["toxicity"] == "0.0"]
+    assert sum(bool(own.labels) for own in model.predict(approved)) <= 1
+    assert model.probabilities(CALM).max() < 0.1
+    assert model.probabilities(ABUSE)[:, 0].min() > 0.9
+
+
+def test_a_few_rows_change_little(adapted):
+    _, model = adapted(INPUTS / "decisions" / "plain.csv")
+    start = Classifier.load(MODEL)
+    assert model.target.thresholds == start.target.thresholds
+    before, after = (own.probabilities(CALM + ABUSE)[:, 0] for own in (start, model))
+    assert after == pytest.approx(before, abs=0.05)
+
+
+def test_labels_that_are_the_wrong_way_round_write_nothing(adapted, tmp_path):
+    other = {"ok": "toxicity", "toxicity": "ok"}
+    rows = [
+        (f"{row['text']} {ending}", other[row["label"]])
+        for row in read_csv(INPUTS / "decisions" / "plain.csv")
+        for ending in range(12)
+    ]
+    result, model = adapted(write_csv(tmp_path / "wrong.csv", [("text", "label"), *rows]))
+    assert (result.status, model) == (2, None) and "would be worse" in result.err
+
+
+def test_the_bundled_checks_name_a_comment_that_the_new_model_gets_wrong():
+    is_abusive = np.arange(40) >= 20
+    bundled = Bundled([], [f"text {number}" for number in range(40)], is_abusive)
+    assert bundled.fault(is_abusive, np.arange(40) >= 18) is None
+    assert "flag 3 of 20 bundled harmless" in bundled.fault(is_abusive, np.arange(40) >= 17)
+    assert "'text 20'" in bundled.fault(is_abusive, np.arange(40) >= 23)
