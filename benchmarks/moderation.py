@@ -10,7 +10,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
@@ -116,12 +116,14 @@ class Benchmark:
         return {"rows_each": len(texts), "worst": max(flagged.values()), "flagged": flagged}
 
     def lengths(self) -> Figures:
-        """Half of the harmless sentences are model-written, and half are real."""
+        """Of insults that are held alone. Half the harmless sentences are real, and half written."""
         generator = random.Random(0)
         written = (HERE / "filler.txt").read_text(encoding="utf-8").splitlines()
         real = [row.text for row in self.rows("wikinews") + self.rows("common-voice")]
         diluted, long = [], []
-        for number, insult in enumerate(generator.choices(self.insults(), k=LONG_TEXTS)):
+        insults = self.insults()
+        held = list(compress(insults, self.judge(insults, ABUSE)[0] >= CORAL_THRESHOLD))
+        for number, insult in enumerate(generator.choices(held, k=LONG_TEXTS)):
             sentences = generator.sample((written, real)[number % 2], 25)
             long.append(" ".join(sentences[5:]))
             sentences.insert(generator.randint(0, 5), f"{insult}.")

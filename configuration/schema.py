@@ -73,6 +73,7 @@ class ModelSettings(Section):
     layers: Count | None = None
     max_length: Annotated[Count, Field(ge=8)] = 128
     window_overlap: Share | None = None
+    sentence_window: Annotated[Count, Field(ge=8)] | None = None
     lowercase: bool | None = None
     latin_only: bool | None = None
     head: HeadSettings = HeadSettings()

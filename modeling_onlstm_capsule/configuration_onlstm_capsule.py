@@ -29,6 +29,7 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         calibration_temperature: What the logits are divided by before they become scores.
         label_thresholds: From which score each label of a multi-label model is given, if not 0.5.
         window_overlap: The share of a window that the next one repeats, at least.
+        sentence_window: To score a long text in runs of whole sentences, of about so many tokens.
     """
 
     def __init__(
@@ -39,11 +40,13 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         calibration_temperature: float = Scorer.calibration_temperature,
         label_thresholds: dict[str, float] | None = None,
         window_overlap: float = Scorer.window_overlap,
+        sentence_window: int | None = None,
         **kwargs: Any,
     ) -> None:
         self.label_thresholds = label_thresholds
         self.window_rule = window_rule
         self.window_overlap = window_overlap
+        self.sentence_window = sentence_window
         self.neutral_label_id = neutral_label_id
         self.calibration_temperature = calibration_temperature
         super().__init__(classifier_dropout=classifier_dropout, **kwargs)
@@ -68,6 +71,8 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
             raise ValueError(f"window_rule must be one of {WINDOW_RULES}, got {self.window_rule!r}")
         if not (isinstance(self.window_overlap, int | float) and 0 <= self.window_overlap < 1):
             raise ValueError(f"window_overlap must be in [0, 1), got {self.window_overlap!r}")
+        if not ((most := self.sentence_window) is None or (isinstance(most, int) and most > 0)):
+            raise ValueError(f"sentence_window must be a positive integer, got {most!r}")
         if self.neutral_label_id not in (None, *range(self.num_labels)):
             raise ValueError(
                 f"neutral_label_id must be 0 to {self.num_labels - 1}, "

@@ -41,9 +41,11 @@ class WindowedTextClassificationPipeline(TextClassificationPipeline, ChunkPipeli
             vars(self.model.config), max_length or self.tokenizer.model_max_length
         )
         ids = self.tokenizer(row["text"], row.get("text_pair"), truncation=False, verbose=False)
-        windows = split_windows(ids["input_ids"], length, self._scorer().window_overlap)
-        if truncation not in (False, None, "do_not_truncate"):
-            windows = windows[:1]
+        if truncation in (False, None, "do_not_truncate"):
+            pieces = self.tokenizer.convert_ids_to_tokens(ids["input_ids"])
+            windows = self._scorer().windows(ids["input_ids"], pieces, length)
+        else:
+            windows = split_windows(ids["input_ids"], length, 0)[:1]
         for number, window in enumerate(windows, start=1):
             input_ids = torch.tensor([window])
             yield {

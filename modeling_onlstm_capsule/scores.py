@@ -5,6 +5,7 @@ Every way of predicting shares this module, so it needs only numpy.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from .labels import neutral_by_name
 
 WINDOW_RULES = ("max", "mean")
 DEFAULT_THRESHOLD = 0.5
+_SENTENCE_ENDS = (".", "!", "?")
+_FEWEST_TOKENS = 6
 
 
 def window_length(config: Mapping[str, Any], requested: int) -> int:
@@ -33,6 +36,25 @@ def split_windows(ids: Sequence[int], length: int, overlap: float) -> list[list[
     steps = -(-last_start // max(int(width * (1 - overlap)), 1))
     starts = (last_start * step // steps for step in range(steps + 1))
     return [[first, *text[start : start + width], last] for start in starts]
+
+
+def sentence_starts(pieces: Sequence[str], most: int) -> list[int]:
+    """Where to cut a text's tokens into runs of whole sentences, of `most` tokens if they fit.
+
+    A text that is not half as long again stays whole, and a quotation stays with its reply.
+    """
+    if len(pieces) <= 1.5 * most:
+        return []
+    starts, is_quoted = [], False
+    for index, (piece, following) in enumerate(pairwise(pieces), start=1):
+        is_quoted = "«" in piece or (is_quoted and "»" not in piece)
+        if piece.endswith(_SENTENCE_ENDS) and following.startswith("▁") and not is_quoted:
+            starts.append(index)
+    cuts = [1]
+    for start, end in pairwise([*starts, len(pieces) - 1]):
+        if end - cuts[-1] > most and start - cuts[-1] >= _FEWEST_TOKENS:
+            cuts.append(start)
+    return cuts[1:]
 
 
 def _activate(logits: NDArray[np.float64], activation: str) -> NDArray[np.float64]:
@@ -67,6 +89,7 @@ class Scorer:
     # These are not in its repr, which the digests of exports are made from.
     thresholds: tuple[float, ...] = field(default=(), repr=False)
     window_overlap: float = field(default=0.5, repr=False)
+    sentence_window: int | None = field(default=None, repr=False)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Scorer":
@@ -78,7 +101,7 @@ class Scorer:
             activation = "sigmoid"
         else:
             activation = "softmax"
-        keys = ("window_rule", "window_overlap", "calibration_temperature")
+        keys = ("window_rule", "window_overlap", "sentence_window", "calibration_temperature")
         labels = [config["id2label"][index] for index in sorted(config["id2label"], key=int)]
         stored = config.get("label_thresholds") or {}
         return cls(
@@ -87,6 +110,13 @@ class Scorer:
             thresholds=tuple(stored.get(label, DEFAULT_THRESHOLD) for label in labels if stored),
             **{key: config[key] for key in keys if key in config},
         )
+
+    def windows(self, ids: Sequence[int], pieces: Sequence[str], length: int) -> list[list[int]]:
+        """`pieces` spell the `ids`. Short windows keep harmless sentences from hiding an insult."""
+        if not (cuts := self.sentence_window and sentence_starts(pieces, self.sentence_window)):
+            return split_windows(ids, length, self.window_overlap)
+        runs = ([ids[0], *ids[start:end], ids[-1]] for start, end in pairwise([1, *cuts, -1]))
+        return [own for run in runs for own in split_windows(run, length, self.window_overlap)]
 
     def deciding_windows(self, window_logits: NDArray) -> NDArray[np.intp]:
         """For each label, the window whose logit the rule `max` takes."""

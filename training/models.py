@@ -52,6 +52,8 @@ def build_config(recipe: Recipe, source: TorchModel, task: Task) -> Any:
         fields["window_overlap"] = STUDENT_WINDOW_OVERLAP
     if settings.window_overlap is not None:
         fields["window_overlap"] = settings.window_overlap
+    if settings.sentence_window:
+        fields["sentence_window"] = settings.sentence_window
     if settings.latin_only:
         fields["latin_only"] = True
     if settings.layers:

@@ -3,6 +3,7 @@ model:
   architecture: cnn_onlstm
   backbone: FacebookAI/xlm-roberta-large@c23d21b0620b635a76227c604d44e43a9f0ee389
   lowercase: true
+  sentence_window: 32
   window_overlap: 0.125
   head: {num_feature_layers: 1, conv_channels: 64}
 adapter:
@@ -12,32 +13,24 @@ data:
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
   mixture:
-    dynabench: {rows: 13000, max_characters: 150}
-    measuring-hate-speech: {rows: 3000, max_characters: 200}
-    hatemoji: {rows: 800}
-    edos: {rows: 4000, balanced: true, max_characters: 200}
-    jigsaw-english: {rows: 1000, balanced: true, max_characters: 400}
-    jigsaw-spanish: {rows: 600, balanced: true, max_characters: 400}
-    toxic-spans: {rows: 1200, balanced: true, max_characters: 300}
-    jigsaw-italian: {weight: 2, max_characters: 1000}
-    jigsaw-translated:
-    twittiro: {weight: 3, copies: {named: 0.1, emoji: 0.1}}
-    pejorativity: {weight: 3, copies: {named: 0.2, disguised: 0.2, joined: 0.1, replied: 0.05}}
-    written-threads:
-      weight: 2
-      copies: {named: 0.3, disguised: 0.2, emoji: 0.1, hashtag: 0.1, joined: 0.25, replied: 0.15}
+    dynabench: {rows: 7000, max_characters: 110}
+    edos: {rows: 1000, balanced: true, max_characters: 140}
+    jigsaw-italian: {max_characters: 260}
+    jigsaw-translated: {rows: 1300, balanced: true}
+    twittiro: {copies: {named: 0.1}}
+    pejorativity: {copies: {named: 0.2}}
+    written-threads: {copies: {named: 0.2, disguised: 0.15, emoji: 0.05, joined: 0.08, replied: 0.1}}
     written-comments:
-      weight: 3
-      copies: {named: 0.5, disguised: 0.3, emoji: 0.2, hashtag: 0.4, joined: 0.5, replied: 0.25}
-    written-italian: {copies: {named: 0.2, disguised: 0.3, joined: 0.2}}
-    written-posts: {copies: {swapped: 0.5}}
-    wikinews: {rows: 2500, copies: {joined: 0.2}}
-    common-voice: {rows: 3000, copies: {named: 0.1, disguised: 0.2, hashtag: 0.2, joined: 0.1}}
+      weight: 2
+      copies: {named: 0.3, disguised: 0.2, emoji: 0.1, hashtag: 0.3, joined: 0.12, replied: 0.12}
+    written-italian:
+    wikinews: {rows: 400}
+    common-voice: {rows: 700, copies: {disguised: 0.2, hashtag: 0.2}}
 training:
   epochs: 1
-  batch_size: 64
-  learning_rate: 4.0e-4
+  learning_rate: 3.0e-4
   head_learning_rate: 1.0e-3
-  warmup_share: 0.06
+  warmup_share: 0.05
+  frozen_layers: 8
   fit_thresholds: true
-  checkpoint_steps: 500
+  checkpoint_steps: 200

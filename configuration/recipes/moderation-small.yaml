@@ -1,10 +1,10 @@
-# The fastest ready model. All that it learns allows commercial use.
+# The fastest ready model: it goes on from the one that ships, which has eight layers of
+# multilingual MiniLM. All that it learns allows commercial use.
 model:
   architecture: onlstm_capsule
-  backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42
-  # The layers above these carry English labels over to Italian no better.
-  layers: 8
+  backbone: moderation-small
   lowercase: true
+  sentence_window: 32
   latin_only: true
   head: {num_feature_layers: 1, onlstm_hidden_size: 64, onlstm_levels: 8, num_capsules: 6}
 adapter:
@@ -14,41 +14,31 @@ data:
   labels: [toxicity, insult, profanity, threat, hate, misogyny]
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
+  split_seed: 2
   mixture:
-    dynabench: {rows: 13000, max_characters: 150}
-    measuring-hate-speech: {rows: 3000, max_characters: 200}
-    hatemoji: {rows: 800}
-    edos: {rows: 4000, balanced: true, max_characters: 200}
-    jigsaw-english: {rows: 1000, balanced: true, max_characters: 400}
-    jigsaw-spanish: {rows: 600, balanced: true, max_characters: 400}
-    toxic-spans: {rows: 1200, balanced: true, max_characters: 300}
-    jigsaw-italian: {weight: 2, max_characters: 1000}
-    jigsaw-translated:
-    twittiro: {weight: 3, copies: {named: 0.1, emoji: 0.1}}
-    pejorativity: {weight: 3, copies: {named: 0.2, disguised: 0.2, joined: 0.1, replied: 0.05}}
-    written-threads:
-      weight: 2
-      copies: {named: 0.3, disguised: 0.2, emoji: 0.1, hashtag: 0.1, joined: 0.25, replied: 0.15}
+    dynabench: {rows: 2500, max_characters: 100}
+    jigsaw-italian: {max_characters: 260}
+    jigsaw-translated: {rows: 1200, balanced: true, max_characters: 260}
+    twittiro: {copies: {named: 0.1, emoji: 0.1}}
+    pejorativity: {copies: {named: 0.3, disguised: 0.2}}
+    partisanlens: {unlabelled: true}
+    written-threads: {copies: {named: 0.15, disguised: 0.1, emoji: 0.05, joined: 0.1, replied: 0.1}}
     written-comments:
-      weight: 3
-      copies: {named: 0.5, disguised: 0.3, emoji: 0.2, hashtag: 0.4, joined: 0.5, replied: 0.25}
-    written-italian: {copies: {named: 0.2, disguised: 0.3, joined: 0.2}}
-    written-posts: {copies: {swapped: 0.5}}
-    wikinews: {copies: {joined: 0.05}}
-    common-voice: {copies: {named: 0.03, disguised: 0.06, hashtag: 0.06, joined: 0.03}}
-    partisanlens: {weight: 2, unlabelled: true}
+      copies: {named: 0.4, disguised: 0.2, emoji: 0.1, hashtag: 0.3, joined: 0.2, replied: 0.15}
+    written-italian: {copies: {joined: 0.1}}
+    wikinews: {rows: 700, copies: {joined: 0.15}}
+    common-voice: {rows: 900, copies: {disguised: 0.15, hashtag: 0.15}}
 training:
   epochs: 2
-  batch_size: 128
-  learning_rate: 1.0e-3
+  batch_size: 32
+  learning_rate: 8.0e-4
   warmup_share: 0.04
   fit_thresholds: true
-  checkpoint_steps: 1000
+  checkpoint_steps: 200
 distillation:
-  # The second is `moderation` as release 0.2.0 had it: see docs/moderation-model.md.
-  teacher: [moderation-large, outputs/moderation-0.2.0]
+  teacher: [moderation-large, moderation]
   teacher_weights: [3, 1]
   ngram_weight: 1
   label_share: 0.4
-  splices_per_row: 0.6
+  splices_per_row: 0.2
   temperature: 1

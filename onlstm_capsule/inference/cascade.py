@@ -62,6 +62,9 @@ class Cascade(Classifier):
     def _token_ids(self, texts: list[str]) -> list[list[int]]:
         return self.second._token_ids(texts)
 
+    def _token_pieces(self, ids: list[int]) -> list[str]:
+        return self.second._token_pieces(ids)
+
     def _token_offsets(self, text: str) -> list[tuple[int, int]]:
         return self.second._token_offsets(text)
 

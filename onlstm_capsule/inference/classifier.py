@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from modeling_onlstm_capsule.scores import Scorer, split_windows, window_length
+from modeling_onlstm_capsule.scores import Scorer, window_length
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.inference.explanation import MarkedWord, Occlusion
@@ -103,6 +103,9 @@ class Classifier(ABC):
     def _token_ids(self, texts: list[str]) -> list[list[int]]: ...
 
     @abstractmethod
+    def _token_pieces(self, ids: list[int]) -> list[str]: ...
+
+    @abstractmethod
     def _token_offsets(self, text: str) -> list[tuple[int, int]]: ...
 
     @abstractmethod
@@ -145,10 +148,12 @@ class Classifier(ABC):
         for index, ids in enumerate(by_text):
             if len(ids) > MAX_TEXT_TOKENS:
                 raise TooManyTokens(index, len(ids))
-        return [list(map(tuple, self._split(ids))) for ids in by_text]
+        return [list(map(tuple, self._split(ids, ids))) for ids in by_text]
 
-    def _split(self, ids: Sequence[int]) -> list[list[int]]:
-        return split_windows(ids, self.window_length, self.scorer.window_overlap)
+    def _split(self, items: Sequence[int], ids: list[int]) -> list[list[int]]:
+        """`items` stand for the tokens of `ids`, one each."""
+        pieces = self._token_pieces(ids) if self.scorer.sentence_window else []
+        return self.scorer.windows(items, pieces, self.window_length)
 
     def score_windows(self, windows: Sequence[Window]) -> dict[Window, NDArray]:
         """Each window's logits."""
@@ -164,7 +169,7 @@ class Classifier(ABC):
     def window_spans(self, text: str) -> list[tuple[int, int]]:
         """Where in `text` each of its windows starts and ends, in characters."""
         offsets = self._token_offsets(text)
-        windows = self._split(range(len(offsets)))
+        windows = self._split(range(len(offsets)), self._token_ids([text])[0])
         return [(offsets[window[1]][0], offsets[window[-2]][1]) for window in windows]
 
     def probabilities(self, texts: Sequence[str], progress: bool = False) -> NDArray[np.float64]:

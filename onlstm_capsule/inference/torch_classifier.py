@@ -65,6 +65,9 @@ class TorchClassifier(Classifier):
     def _token_ids(self, texts: list[str]) -> list[list[int]]:
         return self.tokenizer(texts, truncation=False, verbose=False)["input_ids"]
 
+    def _token_pieces(self, ids: list[int]) -> list[str]:
+        return self.tokenizer.convert_ids_to_tokens(ids)
+
     def _token_offsets(self, text: str) -> list[tuple[int, int]]:
         encoded = self.tokenizer(text, truncation=False, verbose=False, return_offsets_mapping=True)
         return encoded["offset_mapping"]

@@ -101,13 +101,15 @@ def test_the_end_of_a_long_text_counts_unless_truncation_is_asked(classify):
         {"calibration_temperature": 2.5},
         {"neutral_label_id": 1},
         {"window_rule": "mean", "window_overlap": 0.9},
+        {"sentence_window": 8},
     ],
 )
 def test_the_library_the_cli_and_the_pipeline_apply_stored_settings_alike(
     trained, tmp_path, cli, stored
 ):
     folder = shutil.copytree(trained["haspeede2"], tmp_path / "model")
-    texts = [*AWKWARD_TEXTS, "pioggia " * 20 + "sole " * 150]
+    texts = [*AWKWARD_TEXTS, "pioggia " * 20 + "sole " * 150, "oggi sole casa mare pane. " * 4]
+    texts[-1] += "pioggia sera treno libro oggi casa"
     library = Classifier.load(folder).probabilities(texts)
     for key, value in stored.items():
         write_json(folder / "config.json", read_json(folder / "config.json") | {key: value})

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_onlstm_capsule.scores import Scorer, split_windows
+from modeling_onlstm_capsule.scores import Scorer, sentence_starts, split_windows
 
 LOGITS = np.array([[3.0, 0.0, 1.0], [0.0, 2.0, -1.0], [5.0, 4.0, -3.0]])
 
@@ -70,3 +70,23 @@ def test_windowing_and_calibration_import_without_torch():
     code = "import sys, modeling_onlstm_capsule.scores; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numpy" in modules and not {"torch", "transformers"} & {*modules}
+
+
+def spelt(text):
+    return ["<s>", *(word.replace("_", "▁") for word in text.split()), "</s>"]
+
+
+def test_a_long_text_is_cut_after_sentences_but_not_in_a_number_or_a_quotation():
+    sentence = "_a _b _c _d _e _f _g . "
+    assert sentence_starts(spelt(sentence * 3), 18) == []
+    assert sentence_starts(spelt(sentence * 5), 18) == [17, 33]
+    assert sentence_starts(spelt("_a _b _c _d _e _f _1 . 5 " * 5), 8) == []
+    assert sentence_starts(spelt(f"_« {sentence * 2} _» {sentence * 2}"), 8) == [27]
+
+
+@given(st.lists(st.sampled_from(["_a", "b", ".", "?", "«", "»"]), max_size=200))
+def test_runs_of_sentences_hold_every_token_and_fit_the_model(words):
+    pieces = spelt(" ".join(words))
+    windows = Scorer(sentence_window=8).windows(range(len(pieces)), pieces, 20)
+    assert {token for own in windows for token in own} == {*range(len(pieces))}
+    assert all(len(own) <= 20 and (own[0], own[-1]) == (0, len(pieces) - 1) for own in windows)
