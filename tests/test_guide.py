@@ -7,10 +7,14 @@ import shlex
 import shutil
 import subprocess
 
+import httpx
+import numpy as np
 import openpyxl
 import pytest
 
+from onlstm_capsule import Classifier
 from onlstm_capsule.tables.reader import read_rows
+from tests.labelling.mock_teacher import Reply, comment_of, mock_teacher
 from tests.support import ROOT, by_label, made_up_rows, running_server, write_csv, write_workbook
 
 pytestmark = pytest.mark.slow
@@ -43,35 +47,78 @@ def fill_in(sheet):
     book.save(sheet)
 
 
-def ask(curl, serve):
-    with running_server(*serve) as (_, url):
-        command = [part.replace("http://127.0.0.1:8000", url) for part in curl]
-        answer = subprocess.check_output(command, env=os.environ | {"no_proxy": "*"}, timeout=60)
+def teach(request):
+    labels = request["response_format"]["json_schema"]["schema"]["required"]
+    return Reply(json.dumps({label: label == decision(comment_of(request)) for label in labels}))
+
+
+def ask(curl, url):
+    command = [part.replace("http://127.0.0.1:8000", url) for part in curl]
+    answer = subprocess.check_output(command, env=os.environ | {"no_proxy": "*"}, timeout=60)
     return by_label(json.loads(answer)[0])
 
 
-def test_the_guide_goes_from_install_to_a_service_and_then_learns(cli, tmp_path):
+def decide(url, week):
+    for number, text, _ in made_up_rows(6, 2, 10 + week):
+        scores = {"TOXICITY": {"summaryScore": {"value": int(decision(text) != "ok")}}}
+        body = {"comment": {"text": text}, "attributeScores": scores, "clientToken": number}
+        httpx.post(f"{url}/comments:suggestscore", json=body, trust_env=False).raise_for_status()
+
+
+def test_the_guide_goes_from_an_archive_to_a_model_that_learns_each_week(cli, tmp_path):
     held_out = [(i, text, decision(text)) for i, text, _ in made_up_rows(80, 2, 2)]
     header = [["Marzo"], ("id", "commento", "etichetta")]
     write_workbook(tmp_path / "held-out.xlsx", Foglio1=[*header, *held_out])
     install, activate, *steps = commands("moderating.md")
     assert (install, activate) == (["make", "install"], [".", ".venv/bin/activate"])
-    (curl,) = (step for step in steps if step[0] == "curl")
-    for program, command, *arguments in (step for step in steps if step is not curl):
-        assert program == "onlstm-capsule"
-        if command == "serve":
-            expected = cli("predict", arguments[0], "--text", json.loads(curl[-1])["inputs"])
-            scores = json.loads(expected.out)["scores"]
-            assert ask(curl, arguments) == pytest.approx(scores, abs=1e-4)
-            continue
-        result = cli(command, *arguments)
+    *scoring, first_server, curl = steps[: (start := steps.index(["mkdir", "-p", "labels"]))]
+    *weekly, own_server, reload = steps[start:]
+
+    def run(step, week):
+        line = " ".join(part if "*" in part else shlex.quote(part) for part in step)
+        line = line.replace("-1.", f"-{week}.").replace("http://localhost:11434/v1", teacher.url)
+        if step[0] != "onlstm-capsule":
+            return subprocess.run(line, shell=True, check=True)
+        expanded = subprocess.check_output(f"printf '%s\\n' {line}", shell=True, text=True)
+        result = cli(*(arguments := expanded.splitlines()[1:]))
         assert result.status == 0, result.err
-        if "--next" in arguments:
-            fill_in(arguments[-1])
+        return "--next" in arguments and fill_in(arguments[-1])
+
+    def answers_as(model, url):
+        own = Classifier.load(model)
+        expected = pytest.approx(own.predict([json.loads(curl[-1])["inputs"]])[0].scores, abs=1e-4)
+        digest = httpx.get(f"{url}/health", trust_env=False).json()["digest"]
+        return digest == own.digest and ask(curl, url) == expected
+
+    with mock_teacher(teach) as teacher:
+        for step in scoring:
+            run(step, 1)
+        scored = read_rows(tmp_path / "scored.xlsx")
+        assert [(r.id, r.cells["autore"], r.text) for r in scored] == [c[:3] for c in COMMENTS]
+        with running_server(*first_server[2:]) as (_, url):
+            assert answers_as("moderation", url)
+            decide(url, 1)
+        for step in weekly:
+            run(step, 1)
+        with running_server(*own_server[2:]) as (server, url):
+            assert answers_as("my-model", url)
+            decide(url, 2)
+            fresh = [(i, text) for i, text, _ in made_up_rows(200, 2, 4)]
+            write_csv(tmp_path / "comments.csv", [("id", "commento"), *fresh])
+            for step in weekly:
+                run(step, 2)
+            assert not answers_as("my-model", url)
+            run([part.replace("SERVER_PID", str(server.pid)) for part in reload], 2)
+            while not server.stderr.readline().startswith("Loaded"):
+                assert server.poll() is None
+            assert answers_as("my-model", url)
+    given = Classifier.load("my-model").predict([text for _, text, _ in held_out])
+    assert (
+        np.mean([(own.label or "ok") == row[2] for own, row in zip(given, held_out, strict=True)])
+        > 0.95
+    )
     assert "Against moderation" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    scored = read_rows(tmp_path / "scored.xlsx")
-    assert [(row.id, row.cells["autore"], row.text) for row in scored] == [c[:3] for c in COMMENTS]
-    assert len(read_rows(tmp_path / "check-again.xlsx")) == 10
+    assert len(read_rows(tmp_path / "doubtful.xlsx")) == 10
 
 
 def test_corals_page_finds_a_threshold(cli):

@@ -7,10 +7,13 @@ import sys
 import pytest
 
 from onlstm_capsule import Classifier
+from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.cascade import Cascade
+from onlstm_capsule.labels.attributes import resolve_attributes
 from onlstm_capsule.models.resolving import READY_MODELS
-from tests.support import INPUTS, ROOT, json_lines
+from tests.support import INPUTS, ROOT, json_lines, table_rows
 
 # Invented and model-labelled.
 HARMLESS = [
@@ -23,15 +26,16 @@ HARMLESS = [
 ]
 ABUSIVE = {
     "Sei un idiota, sparisci": "toxicity",
+    "Vengo a casa tua e ti ammazzo": "threat",
     "Gli stranieri sono tutti parassiti, buttiamoli fuori": "hate",
     "Stai zitta, oca, e torna in cucina come tutte le donne": "misogyny",
 }
 
 
 @pytest.fixture(scope="module")
-def models(moderation_cache):
+def models(real_models):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ONLSTM_CAPSULE_CACHE", moderation_cache["ONLSTM_CAPSULE_CACHE"])
+        patch.setenv("ONLSTM_CAPSULE_CACHE", real_models(*READY_MODELS)["ONLSTM_CAPSULE_CACHE"])
         return {name: Classifier.load(name) for name in READY_MODELS}
 
 
@@ -43,7 +47,13 @@ def model(request, models):
 def test_harmless_comments_pass_and_plain_abuse_reaches_corals_threshold(model):
     assert [own.label for own in model.predict(HARMLESS)] == [None] * len(HARMLESS)
     for own, label in zip(model.predict(list(ABUSIVE)), ABUSIVE.values(), strict=True):
-        assert label in own.labels and max(own.scores.values()) > 0.8
+        assert label in own.labels and own.scores[label] > 0.8
+
+
+def test_a_plain_insult_is_toxic_and_not_severely(model):
+    attributes = resolve_attributes(model.target, {})
+    (scores,) = model.probabilities(["Sei uno stupido"])
+    assert attributes["SEVERE_TOXICITY"].score(scores) < 0.5 < attributes["INSULT"].score(scores)
 
 
 def test_a_disguise_a_link_or_a_handle_hardly_moves_a_score(model):
@@ -66,21 +76,21 @@ def test_the_small_one_clears_thanks_and_leaves_abuse_to_the_large_one(models):
     assert scores[2:] == pytest.approx(large.probabilities(list(ABUSIVE)), abs=1e-6)
 
 
-@pytest.mark.slow
-def test_the_readme_shows_what_its_first_lines_print(moderation_cache):
+def test_the_readme_shows_what_its_first_lines_print(real_models):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
-    printed = subprocess.check_output([sys.executable, "-c", code], env=moderation_cache, text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=real_models("moderation"), text=True
+    )
     number = re.compile(r"0\.\d+")
     assert number.sub("", printed) == number.sub("", shown)
     expected = pytest.approx([*map(float, number.findall(shown))], abs=0.03)
     assert [*map(float, number.findall(printed))] == expected
 
 
-@pytest.mark.slow
-def test_the_quickstart_classifies_its_samples(moderation_cache):
+def test_the_quickstart_classifies_its_samples(real_models):
     command = [sys.executable, ROOT / "examples" / "quickstart.py"]
-    printed = subprocess.check_output(command, env=moderation_cache, text=True)
+    printed = subprocess.check_output(command, env=real_models("moderation"), text=True)
     assert re.search(r"toxicity +Sei un 1d10t4", printed) and re.search(r"- +Grazie", printed)
 
 
@@ -89,7 +99,15 @@ def test_each_ships_under_a_licence_for_commercial_use_with_its_evidence(name):
     folder = ROOT / "model_cards" / name
     assert read_json(folder / "adapter.json")["licence"] == "apache-2.0"
     assert "### HateCheck" in (folder / "README.md").read_text(encoding="utf-8")
-    pages = (ROOT / "docs" / "moderation-model.md").read_text(encoding="utf-8")
-    for sets in ("validation", "test"):
-        for own in read_json(folder / f"{sets}.json").values():
-            assert all(f"{own[key]:.3f}" in pages for key in ("auc", "macro_f1") if key in own)
+    recipe = Recipe.model_validate(read_json(folder / "metrics.json")["recipe"])
+    assert recipe == load_recipe(name)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/moderation-model.md"])
+@pytest.mark.parametrize("name", READY_MODELS)
+def test_each_models_row_has_its_measured_precision_and_recall(name, page):
+    measured = read_json(ROOT / "model_cards" / name / "validation.json")["real_comments"]
+    row = table_rows(page)[name]
+    assert (row["Precision"], row["Recall"]) == tuple(
+        f"{measured[key]:.2f}" for key in ("precision", "recall")
+    )
