@@ -88,6 +88,14 @@ class Split(Section):
     except_every: Count | None = None
 
 
+class Download(Section):
+    """`save_as` is a folder and a file's name, below `--data`."""
+
+    address: Annotated[str, Field(pattern=r"^https?://[!-~]+$")]
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    save_as: Annotated[str, Field(pattern=r"^\w[\w-]*/\w[\w.-]*$")]
+
+
 class CorpusSpec(Credit):
     """`rows` is the size of `file` as released, and `folder` is where the spec itself lies.
 
@@ -99,11 +107,13 @@ class CorpusSpec(Credit):
     source: str
     preparation: str
     file: str
+    downloads: list[Download] = []
     rows: Count | None = None
     encoding: str = "utf-8"
     sheet: Name | None = None
     text_column: Name | None = None
     id_column: Name | None = None
+    id_in_first_column: bool = False
     group_column: Name | None = None
     unnamed_columns: list[Name] = []
     id_prefix: str = ""

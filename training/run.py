@@ -55,6 +55,11 @@ def train(
     corpus = load_corpus(recipe.data, data)
     splits = {fold: split_fold(corpus, recipe.data, fold) for fold in recipe.data.chosen_folds}
     resolve_weights(recipe.training.class_weights, corpus.task, corpus.training)
+    if recipe.data.max_train_rows and (mixed := len(corpus.added_to_folds)):
+        logger.warning(
+            "data.max_train_rows leaves %s mixed rows uncut. For those, set each corpus's rows.",
+            f"{mixed:,}",
+        )
     with ExitStack() as claims:
         run = _Run(recipe, corpus, output, overwrite, claims)
         if recipe.data.fold != "all":
@@ -102,6 +107,7 @@ class _Run:
             "recipe": recipe.model_dump(mode="json", exclude_none=True),
             **({"dataset": corpus.hub_dataset} if corpus.hub_dataset else {}),
             **({"base_model": self.base.name} if self.base and self.base.revision else {}),
+            "file_digests": corpus.file_digests,
             "seed": recipe.training.seed,
             "precision": "bf16" if self.arguments.bf16 else "fp32",
             "hardware": describe_hardware() | {"processes": self.arguments.world_size},

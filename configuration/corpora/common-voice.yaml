@@ -2,9 +2,8 @@ title: Common Voice sentences
 credit: Everyday and literary Italian, gathered by Common Voice's contributors. Unlabelled, and taken to be harmless
 licence: CC0-1.0
 source: https://github.com/common-voice/common-voice
-preparation: Join sentences of server/data/it into common_voice.txt, one on each line.
+preparation: In a clone, run awk 1 server/data/it/*.txt > common_voice.txt
 file: common_voice.txt
-rows: 12593
 labels:
   toxicity: {always: 0}
   insult: {always: 0}

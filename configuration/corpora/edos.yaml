@@ -17,3 +17,7 @@ labels:
 splits:
   train: {where: {split: [train, test]}}
   validation: {where: {split: [dev]}}
+downloads:
+  - address: https://raw.githubusercontent.com/rewire-online/edos/b1f1fbcca9d42de0395432ada8fcfb5c35f68c77/data/edos_labelled_aggregated.csv
+    sha256: 607bdbb766e1803a28f0eb8fc21c14b6b9dfa20039f726ba6767438584b47f9b
+    save_as: edos/edos_labelled_aggregated.csv

@@ -9,3 +9,7 @@ rows: 4728
 id_column: entry_id
 labels:
   hate: {column: label_gold}
+downloads:
+  - address: https://raw.githubusercontent.com/HannahKirk/Hatemoji/a626f63216158748d072e581efc00267031f4404/HatemojiBuild/train.csv
+    sha256: 2255818a5b10153876320068451be582ed876a2eefb22a250bd2f6478d1815e5
+    save_as: hatemoji/train.csv

@@ -4,11 +4,9 @@ credit: >-
   ModelFront. The labels are CC0. Those that the raters called toxic are model-labelled
 licence: CC-BY-SA-3.0
 source: https://github.com/modelfront/multilingual-nlp
-preparation: >-
-  Save data/eager/train_en.it.tsv as train_translated.csv, in a folder named jigsaw, with the
-  columns id, comment_text and toxic.
+preparation: Save data/eager/train_en.it.tsv as train_translated.csv, in a folder named jigsaw.
 file: jigsaw*/train_translated.csv
-rows: 10000
+id_in_first_column: true
 # Some insults lose their sting in translation, so a rater's yes is not taken over.
 model_labels: model-labels/jigsaw-translated.csv
 labels:
@@ -18,3 +16,7 @@ labels:
   threat: {column: toxic, negative: [0], unknown: [1]}
   hate: {column: toxic, negative: [0], unknown: [1]}
   misogyny: {column: toxic, negative: [0], unknown: [1]}
+downloads:
+  - address: https://raw.githubusercontent.com/modelfront/multilingual-nlp/3113ade1b7c6c00449aa0581373c8ab3c1c71d0d/data/eager/train_en.it.tsv
+    sha256: ad256483dd8266a1d4b776ef4e87bf8a1d53096a30a71d2231bcb821fc5d3a1b
+    save_as: jigsaw/train_translated.csv

@@ -4,9 +4,7 @@ language: en
 licence: CC-BY-4.0
 source: https://github.com/paul-rottger/efficient-low-resource-hate-detection
 preparation: >-
-  Join the rows of 0_data/main/1_clean/ken20_en into ken20_en.csv, with the columns text and label.
-  They are a balanced sample of the Hub dataset ucberkeley-dlab/measuring-hate-speech.
+  In a clone, run awk 'FNR > 1 || NR == 1' 0_data/main/1_clean/ken20_en/*.csv > ken20_en.csv
 file: ken20_en.csv
-rows: 23192
 labels:
   hate: {column: label}

@@ -3,10 +3,9 @@ credit: Italian news by Wikinews' editors. Unlabelled, and taken to be harmless
 licence: CC-BY-2.5
 source: https://github.com/dhfbk/KIND
 preparation: >-
-  Join the tokens in the first column of the Wikinews files of its dataset folder, and save a
-  sentence on each line of wikinews.txt.
+  Its dataset folder has a token on each line of the Wikinews files. There, run
+  awk '{printf "%s", NF ? $1 " " : "\n"}' *ikinews* > wikinews.txt
 file: wikinews.txt
-rows: 14398
 labels:
   toxicity: {always: 0}
   insult: {always: 0}

@@ -15,6 +15,7 @@ from onlstm_capsule.cli.adapt import adapt
 from onlstm_capsule.cli.audit import audit
 from onlstm_capsule.cli.card import card
 from onlstm_capsule.cli.compare import compare
+from onlstm_capsule.cli.corpora import corpora
 from onlstm_capsule.cli.evaluate import evaluate
 from onlstm_capsule.cli.export import export
 from onlstm_capsule.cli.label import label
@@ -42,6 +43,7 @@ for command in (
     adapt,
     evaluate,
     audit,
+    corpora,
     train,
     export,
     merge,

@@ -22,6 +22,11 @@ First = Annotated[
         metavar="MODEL", help="A faster student of MODEL, which clears the plainly harmless texts."
     ),
 ]
+Recipe = Annotated[str, typer.Argument(help="A recipe's name, or a YAML file.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in training.epochs=2."),
+]
 Data = Annotated[
     str | None, typer.Option(help="Your table, the organisers' folder, or a Hub dataset's id.")
 ]

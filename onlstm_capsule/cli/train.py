@@ -14,13 +14,10 @@ logger = logging.getLogger(__name__)
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(help="A recipe's name, or a YAML file.")],
+    recipe: options.Recipe,
     output: Annotated[Path, typer.Option(help="The folder for the model and its scores.")],
     data: options.Data = None,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in training.epochs=2."),
-    ] = None,
+    changes: options.Changes = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the run that the folder holds.")
     ] = False,

@@ -45,6 +45,7 @@ class Corpus:
     mixture: dict[str, list[Example]] = field(default_factory=dict)
     credits: dict[str, Credit] = field(default_factory=dict)
     hub_dataset: str | None = None
+    file_digests: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def added_to_folds(self) -> list[Example]:

@@ -11,6 +11,7 @@ from onlstm_capsule.corpora.examples import Corpus
 from onlstm_capsule.corpora.held_out import hold_out
 from onlstm_capsule.corpora.hub_datasets import is_dataset, read_dataset
 from onlstm_capsule.corpora.mixtures import with_mixture
+from onlstm_capsule.corpora.needs import file_digests
 from onlstm_capsule.corpora.reading import MissingFile, locate, read_split
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.meanings import Meanings
@@ -34,6 +35,7 @@ def load_corpus(settings: DataSettings, data: str | Path | None) -> Corpus:
         meanings = named or Meanings.of_spec(spec)
         corpus = _read_own(spec, settings, meanings, data)
     corpus = with_mixture(corpus, settings, meanings, folder)
+    corpus = replace(corpus, file_digests=file_digests(settings, folder))
     if corpus.validation and settings.fold != 1:
         raise InputError("This data has a validation set of its own, so data.fold must be 1.")
     if not (settings.hold_out and settings.corpus):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from onlstm_capsule.addresses import repeat_group
@@ -95,6 +96,8 @@ def _rows(spec: CorpusSpec, split: Split, folder: Path | None) -> list[Row]:
     terms = spec.identity_terms and Terms.read(locate(spec, spec.identity_terms, folder))
     options = ReadOptions(spec.text_column, spec.id_column, (), spec.encoding, spec.sheet)
     rows = with_omitted_cells(read_rows(path, options), multi_label=False)
+    if spec.id_in_first_column:
+        rows = [replace(row, id=as_text(next(iter(row.cells.values())))) for row in rows]
     if (released := split.rows if split.file else spec.rows) not in (None, len(rows)):
         logger.warning(
             "%s was released with %s rows, so scores may not compare with published ones.",

@@ -96,7 +96,7 @@ def test_what_is_wrong_with_a_spec_is_named(own_spec, corpora, rule, more, part,
 
 
 def test_a_missing_corpus_says_where_it_comes_from_and_how_to_make_its_file(tmp_path):
-    with pytest.raises(InputError, match=r"no dynabench\.csv.*github\.com/bvidgen.*Save its CSV"):
+    with pytest.raises(InputError, match=r"no dynabench\.csv.*github\.com/bvidgen.*Save the CSV"):
         load_corpus(load_recipe("moderation", ["data.validation=null"]).data, tmp_path)
 
 
@@ -151,11 +151,12 @@ def whole(name, data=REAL_DATA):
 def test_a_real_corpus_gives_its_published_counts(name, rows, positive, caplog):
     examples, own = whole(name), -1 if name == "pejorativity" else 0
     assert (len(examples), sum(example.label[own] for example in examples)) == (rows, positive)
-    assert "was released with" not in caplog.text
+    # Our copy of that one lacks 31 rows.
+    assert ("was released with" in caplog.text) == (name == "dynabench")
 
 
 @needs_real_data
-@pytest.mark.parametrize("name", ["written-italian", "written-posts"])
+@pytest.mark.parametrize("name", ["written-italian", "written-posts", "written-comments"])
 def test_no_written_sentence_shares_five_words_with_hatecheck(name):
     def runs(examples):
         texts = [re.findall(r"\w+", example.text.lower()) for example in examples]
