@@ -116,7 +116,7 @@ class Benchmark:
         return {"rows_each": len(texts), "worst": max(flagged.values()), "flagged": flagged}
 
     def lengths(self) -> Figures:
-        """Of insults that are held alone. Half the harmless sentences are real, and half written."""
+        """Of insults that are held alone. Half of the harmless sentences are real."""
         generator = random.Random(0)
         written = (HERE / "filler.txt").read_text(encoding="utf-8").splitlines()
         real = [row.text for row in self.rows("wikinews") + self.rows("common-voice")]

@@ -1,11 +1,12 @@
 # The most accurate ready model, and the others' teacher. All that it learns allows commercial use.
 model:
-  architecture: cnn_onlstm
+  architecture: onlstm_capsule
   backbone: FacebookAI/xlm-roberta-large@c23d21b0620b635a76227c604d44e43a9f0ee389
+  layers: 18
   lowercase: true
   sentence_window: 32
   window_overlap: 0.125
-  head: {num_feature_layers: 1, conv_channels: 64}
+  head: {num_feature_layers: 1}
 adapter:
   rank: 16
 data:
@@ -13,24 +14,23 @@ data:
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
   mixture:
-    dynabench: {rows: 7000, max_characters: 110}
-    edos: {rows: 1000, balanced: true, max_characters: 140}
+    dynabench: {rows: 4500, max_characters: 100}
+    edos: {rows: 500, balanced: true, max_characters: 140}
     jigsaw-italian: {max_characters: 260}
-    jigsaw-translated: {rows: 1300, balanced: true}
+    jigsaw-translated: {rows: 1000, balanced: true, max_characters: 260}
     twittiro: {copies: {named: 0.1}}
     pejorativity: {copies: {named: 0.2}}
-    written-threads: {copies: {named: 0.2, disguised: 0.15, emoji: 0.05, joined: 0.08, replied: 0.1}}
+    written-threads: {copies: {named: 0.15, disguised: 0.1, emoji: 0.05, joined: 0.02, replied: 0.08}}
     written-comments:
-      weight: 2
-      copies: {named: 0.3, disguised: 0.2, emoji: 0.1, hashtag: 0.3, joined: 0.12, replied: 0.12}
+      copies: {named: 0.4, disguised: 0.2, emoji: 0.1, hashtag: 0.35, joined: 0.05, replied: 0.15}
     written-italian:
-    wikinews: {rows: 400}
-    common-voice: {rows: 700, copies: {disguised: 0.2, hashtag: 0.2}}
+    wikinews: {rows: 300}
+    common-voice: {rows: 500, copies: {disguised: 0.2, hashtag: 0.2}}
 training:
   epochs: 1
   learning_rate: 3.0e-4
-  head_learning_rate: 1.0e-3
-  warmup_share: 0.05
-  frozen_layers: 8
+  head_learning_rate: 5.0e-4
+  warmup_share: 0.04
+  frozen_layers: 6
   fit_thresholds: true
   checkpoint_steps: 200

@@ -69,10 +69,12 @@ def serve(
     from onlstm_capsule.serving import server
     from onlstm_capsule.serving.app import build_app
     from onlstm_capsule.serving.feedback import Feedback
+    from onlstm_capsule.serving.pace import characters_in_time
 
     def load_anew() -> Classifier:
         ahead = resolve(first) if first else None
         classifier = with_first(load(resolve(model), overrides, fp32=fp32), ahead, fp32)
+        classifier.share_cores()
         # The first call sets the tokenizer up, which two threads must not do at once.
         classifier.predict(["ciao"])
         return classifier
@@ -80,8 +82,13 @@ def serve(
     mappings = parse_mappings(attributes or ())
     with server.listen(host, port) as listener:
         server.warn_if_open(listener.getsockname()[0], token)
+        logger.info(
+            "Within Coral's 800 ms, and with nothing else waiting, this machine scores a comment "
+            "of about %s characters.",
+            f"{characters_in_time(classifier := load_anew()):,}",
+        )
         app = build_app(
-            load_anew(),
+            classifier,
             name=resolve(model).short_name,
             token=token,
             queue_size=queue_size,
@@ -91,6 +98,8 @@ def serve(
             load=load_anew,
             on_ready=lambda: logger.info("Serving on %s", server.address_of(listener)),
         )
+        # Or a reload could never free it.
+        del classifier
         running = server.build_server(app)
         # uvicorn finishes what is in flight, then raises the signal again. That is no failure.
         signal.signal(signal.SIGTERM, running.handle_exit)

@@ -51,6 +51,10 @@ class Cascade(Classifier):
         # A step from one model to the other would pass for a word's weight.
         return self.second
 
+    def share_cores(self) -> None:
+        self.first.share_cores()
+        self.second.share_cores()
+
     def is_unsure(self, logits: NDArray) -> NDArray[np.bool_]:
         """For each row of the first model's logits, whether the text may be harmful."""
         scores = np.array([self.scorer.scores(row[None]) for row in logits])[:, self.harmful]

@@ -112,6 +112,9 @@ class Classifier(ABC):
     def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
         """Batches that hold all the windows, in any order, each with its logits."""
 
+    def share_cores(self) -> None:  # noqa: B027
+        """From here on, fewer windows than cores still use them all, as in PyTorch they do."""
+
     def showing_features(self) -> AbstractContextManager[object]:
         """Within the block, each window's logits are followed by the last layer's inputs."""
         raise NotImplementedError

@@ -29,6 +29,7 @@ class OnnxClassifier(Classifier):
         self.folder, self.record = folder, read_export_record(folder)
         self.threads = threads or default_threads()
         self.pool = ThreadPoolExecutor(self.threads)
+        self.session_of_all_cores: onnxruntime.InferenceSession | None = None
         try:
             super().__init__(read_json(folder / "config.json"), self.record["max_length"])
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -45,6 +46,11 @@ class OnnxClassifier(Classifier):
     def fingerprint(self) -> list[float]:
         # Not its answers, which rounding to 8 bits makes differ between CPUs.
         return list(bytes.fromhex(self.record["weights_digest"]))
+
+    def share_cores(self) -> None:
+        """It takes a second session, with its own packed copy of the weights."""
+        if self.threads > 1:
+            self.session_of_all_cores = self._session(self.folder / GRAPH_FILE, self.threads)
 
     @contextmanager
     def showing_features(self) -> Iterator[None]:
@@ -63,9 +69,11 @@ class OnnxClassifier(Classifier):
         model.graph.output.add().name = model.graph.node[-2].input[0]
         return self._session(model.SerializeToString())
 
-    def _session(self, graph: Path | bytes) -> onnxruntime.InferenceSession:
+    def _session(self, graph: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        # Or its threads would go on spinning while the other session needs the cores.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         # A plan of memory is kept for each shape of batch, and there are many.
         options.enable_mem_pattern = False
         if isinstance(graph, bytes):
@@ -83,9 +91,12 @@ class OnnxClassifier(Classifier):
         return self.tokenizer.encode(text).offsets
 
     def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
+        if (wide := self.session_of_all_cores) and len(windows) < self.threads:
+            return ((own, self._run(own, wide)) for own in plan_batches(windows, BATCH_TOKENS))
         share = sum(map(len, windows)) // self.threads
         batches = plan_batches(windows, min(BATCH_TOKENS, share))
         return zip(batches, self.pool.map(self._run, batches), strict=True)
 
-    def _run(self, batch: list[Window]) -> NDArray:
-        return np.hstack(self.session.run(None, pad_batch(batch, self.config["pad_token_id"])))
+    def _run(self, batch: list[Window], session: onnxruntime.InferenceSession = None) -> NDArray:
+        inputs = pad_batch(batch, self.config["pad_token_id"])
+        return np.hstack((session or self.session).run(None, inputs))

@@ -8,12 +8,15 @@ import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from onlstm_capsule import Classifier
+from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
 from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.serving import pace
 from onlstm_capsule.serving.service import Service, Settings
 from tests.support import by_label, running_server
 
@@ -144,3 +147,17 @@ def test_a_replaced_model_is_freed_without_waiting_for_the_collector(exported):
         assert asyncio.run(replace()) is None
     finally:
         gc.enable()
+
+
+def test_one_comment_on_every_core_has_the_same_score(exported):
+    classifier = OnnxClassifier(exported["ami"], threads=3)
+    alone = classifier.probabilities(["oggi sole"])
+    classifier.share_cores()
+    classifier.session = None
+    assert classifier.probabilities(["oggi sole"]) == pytest.approx(alone, abs=1e-6)
+
+
+def test_the_length_that_fits_corals_wait_follows_the_models_pace(classifier, monkeypatch):
+    seconds = iter([0, 1, 0, 4])
+    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
+    assert [pace.characters_in_time(classifier) for _ in range(2)] == [560, 140]
