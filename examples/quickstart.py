@@ -9,9 +9,9 @@ with Path(__file__).with_name("comments.csv").open(encoding="utf-8", newline="")
     texts = [row["text"] for row in csv.DictReader(stream)]
 
 classifier = Classifier.load("moderation")
-print(*(f"{label:>8}" for label in classifier.labels), f"{'label':<8}", "comment", sep="  ")
+print(*(f"{label:>9}" for label in classifier.labels), f"{'label':<9}", "comment", sep="  ")
 for text, prediction in zip(texts, classifier.predict(texts), strict=True):
-    scores = (f"{score:8.2f}" for score in prediction.scores.values())
-    print(*scores, f"{prediction.label or '-':<8}", text, sep="  ")
+    scores = (f"{score:9.2f}" for score in prediction.scores.values())
+    print(*scores, f"{prediction.label or '-':<9}", text, sep="  ")
 
 print("\nFor your own file: .venv/bin/onlstm-capsule predict moderation comments.csv")

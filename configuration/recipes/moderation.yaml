@@ -14,22 +14,21 @@ data:
   validation: [sentipolc, facebook-comments]
   split_seed: 2
   mixture:
-    dynabench: {rows: 2500, max_characters: 100}
-    jigsaw-italian: {max_characters: 260}
-    jigsaw-translated: {rows: 1200, balanced: true, max_characters: 260}
+    dynabench: {rows: 2000, max_characters: 100}
+    jigsaw-italian: {max_characters: 180}
+    jigsaw-translated: {rows: 600, balanced: true, max_characters: 200}
     twittiro: {copies: {named: 0.1, emoji: 0.1}}
     pejorativity: {copies: {named: 0.3, disguised: 0.2}}
     partisanlens: {unlabelled: true}
-    written-threads: {copies: {named: 0.15, disguised: 0.1, emoji: 0.05, joined: 0.1, replied: 0.1}}
+    written-threads: {rows: 1600, copies: {named: 0.15, disguised: 0.1, joined: 0.03, replied: 0.1}}
     written-comments:
-      copies: {named: 0.4, disguised: 0.2, emoji: 0.1, hashtag: 0.3, joined: 0.2, replied: 0.15}
-    written-italian: {copies: {joined: 0.1}}
-    wikinews: {rows: 700, copies: {joined: 0.15}}
-    common-voice: {rows: 900, copies: {disguised: 0.15, hashtag: 0.15}}
+      copies: {named: 0.35, disguised: 0.1, emoji: 0.05, hashtag: 0.2, joined: 0.05, replied: 0.12}
+    wikinews: {rows: 300}
+    common-voice: {rows: 500, copies: {disguised: 0.3, hashtag: 0.15}}
 training:
   epochs: 1
-  learning_rate: 4.0e-4
-  head_learning_rate: 1.0e-3
+  batch_size: 32
+  learning_rate: 5.0e-4
   warmup_share: 0.05
   frozen_layers: 4
   fit_thresholds: true
@@ -39,5 +38,5 @@ distillation:
   teacher_weights: [3, 1]
   ngram_weight: 1
   label_share: 0.4
-  splices_per_row: 0.2
+  splices_per_row: 0.12
   temperature: 1

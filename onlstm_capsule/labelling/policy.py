@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from modeling_onlstm_capsule.labels import sounds_neutral
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.names import refuse_harmless_name
 from onlstm_capsule.tables.columns import SAMPLE, USUAL_NAMES, column_key, is_ours, usual_columns
 
 BUNDLED = Path(__file__).with_name("policy.md")
@@ -34,8 +34,7 @@ class WrittenPolicy:
                 "Give each a line such as: - `spam`: advertises something."
             )
         for label in labels:
-            if sounds_neutral(label):
-                raise InputError(f"{path}: leave out {label!r}. A harmless comment has no label.")
+            refuse_harmless_name(label, str(path))
             has_role = any(usual_columns([label], role) for role in USUAL_NAMES)
             if has_role or label == SAMPLE or is_ours([label]):
                 raise InputError(f"{path}: {label!r} names a column of its own. Rename the label.")

@@ -61,6 +61,12 @@ def means_no_label(name: str, keys: Sequence[str], neutral: str | None) -> bool:
     return sounds_neutral(key) and not (denied in keys and denied != key and len(keys) > 1)
 
 
+def refuse_harmless_name(label: str, place: str) -> None:
+    """Where every label that is listed is a harm."""
+    if sounds_neutral(label):
+        raise InputError(f"{place}: leave out {label!r}. A harmless comment has no label.")
+
+
 def nearest_label(key: str, known: Sequence[str]) -> str | None:
     """The one that `key` may be a slip for."""
     bare = re.sub(r"^\W+|\W+$", "", key)

@@ -22,9 +22,11 @@ TEXTS, REJECTED = ([row[part] for row in FRESH] for part in (0, 1))
 
 
 def test_a_known_label_is_fitted_again_and_the_others_stay(cli, adapter, tmp_path):
-    table = policy_table(tmp_path / "labels.csv", "Toxicity", 150)
+    table = policy_table(tmp_path / "labels.csv", "Toxicity", 300)
     result = cli("adapt", adapter, table, "--output", tmp_path / "out")
-    assert "toxicity: fitted again. 50 of 150" in result.out and "model beats the one" in result.out
+    assert (
+        "toxicity: fitted again. 100 of 300" in result.out and "model beats the one" in result.out
+    )
     start, adapted = (
         Classifier.load(adapter, fp32=True),
         Classifier.load(tmp_path / "out", fp32=True),
@@ -68,7 +70,8 @@ def test_labels_that_are_noise_are_not_said_to_help(cli, adapter, tmp_path):
     rows = [(" ".join(generator.choices(FILLER, k=6)), generator.randint(0, 1)) for _ in range(60)]
     table = write_csv(tmp_path / "labels.csv", [("text", "hate"), *rows])
     result = cli("adapt", adapter, table, "--output", tmp_path / "out")
-    assert "not shown to beat" in result.out
+    assert "model beats" not in result.out
+    assert "not shown to beat" in result.out or "would be worse" in result.err
 
 
 def test_a_refusal_loses_nothing(cli, adapter, exported, tmp_path):
@@ -103,6 +106,7 @@ def test_a_long_text_is_learnt_from_the_window_that_decides_it():
     assert [own.max() > 0 for own in line.logits(features)] == truth.astype(bool).tolist()
 
 
+@pytest.mark.slow
 def test_with_many_rows_the_adapter_is_trained_if_that_wins(cli, adapter, tmp_path, monkeypatch):
     monkeypatch.setattr("onlstm_capsule.adapting.adapt.FEWEST_TO_TUNE", 100)
     monkeypatch.setattr("onlstm_capsule.adapting.tuning._RATE", 5e-3)

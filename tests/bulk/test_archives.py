@@ -50,6 +50,7 @@ def test_a_bad_file_stops_the_work_and_no_input_is_replaced(predict, archive, tm
     own = write_csv(archive / "c.csv", [("id", "voto"), (1, 2)])
     result = predict(archive, "--output", tmp_path / "out.csv")
     assert (result.status, "c.csv" in result.err, list(tmp_path.glob("out*"))) == (2, True, [])
+    write_csv(own, [("id", "testo"), (1, "ciao")])
     assert "among the input's files" in predict(archive, "--output", own, "--overwrite").err
 
 

@@ -148,7 +148,8 @@ def test_a_slow_job_on_a_cluster_that_grows_ends_and_uses_every_core(
     address, exported, archive, tmp_path
 ):
     # It sees one core at its start, and Ray would end it after a tenth of a second's silence.
-    code = f"import ray; ray.cluster_resources = lambda: {{}}\n{SMALL_PARTS}"
+    code = "import ray\nreal, at_first = ray.cluster_resources, iter([{'CPU': 1}])\n"
+    code += f"ray.cluster_resources = lambda: next(at_first, None) or real()\n{SMALL_PARTS}"
     command = ["predict", exported["haspeede2"], archive, "--output", tmp_path / "out"]
     environment = os.environ | {"RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S": "0.1"}
     most = 0

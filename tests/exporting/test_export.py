@@ -148,7 +148,7 @@ def test_what_needs_weights_says_so_of_an_export(cli, exported, corpora, tmp_pat
         (lambda f: (f / "export.json").unlink(), "lacks export.json"),
         (lambda f: (f / "export.json").write_text("{"), "is damaged"),
         (lambda f: (f / "model.onnx_data").write_bytes(b"cut"), "not the size"),
-        (lambda f: (f / "model.onnx").write_bytes(b"cut"), "Cannot load the export"),
+        (lambda f: (f / "model.onnx").write_bytes(b"cut"), "model.onnx is damaged"),
         (lambda f: write_json(f / "export.json", {"format": 99}), "a later release"),
     ],
 )

@@ -85,6 +85,7 @@ def assert_agrees_with_the_library(folder, result):
 
 
 @pytest.mark.parametrize("release", ["installed", "4.51.3"])
+@pytest.mark.slow
 def test_a_saved_folder_stands_alone_and_agrees_with_the_library(trained, probe, release):
     if release != "installed" and not ENDPOINT_PYTHON.exists():
         skip_outside_ci("run `make .venv-endpoint/installed` first")

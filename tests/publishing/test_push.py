@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub.inference._generated.types import TextClassificationOutputElement
 
+from modeling_onlstm_capsule import standalone
 from modeling_onlstm_capsule.standalone import CODE_FILES
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier
@@ -36,7 +37,7 @@ print(json.dumps([classify("@anna sole " * 40, top_k=None) for classify in pipel
 
 
 def library_scores(folder, text="@anna sole " * 40):
-    return pytest.approx(Classifier.load(folder).predict([text])[0].scores, abs=1e-4)
+    return pytest.approx(Classifier.load(folder, fp32=True).predict([text])[0].scores, abs=1e-4)
 
 
 @pytest.fixture
@@ -73,6 +74,7 @@ def test_weights_also_go_up_through_xet(hub, model, tmp_path):
     code = """
 del sys.modules["onlstm_capsule"], sys.modules["modeling_onlstm_capsule"]
 from pathlib import Path
+from modeling_onlstm_capsule import standalone
 from onlstm_capsule.publishing.upload import upload
 upload(Path(sys.argv[1]), "owner/model", "model", False, None)
 print("{}")
@@ -100,11 +102,11 @@ def test_a_dry_run_lists_the_files_without_a_token_or_a_request(
     ],
 )
 def test_a_folder_that_fails_alone_is_not_uploaded(hub, cli, model, monkeypatch, old, new, message):
-    def copy_broken_code(folder, copy_code=staging.copy_code):
+    def copy_broken_code(folder, copy_code=standalone.copy_code):
         copy_code(folder)
         (folder / "onlstm.py").write_text((folder / "onlstm.py").read_text().replace(old, new))
 
-    monkeypatch.setattr(staging, "copy_code", copy_broken_code)
+    monkeypatch.setattr(standalone, "copy_code", copy_broken_code)
     result = cli("push", model, REPO)
     assert (result.status, hub.calls) == (2, [])
     assert message in result.err
@@ -205,7 +207,9 @@ def test_the_cli_takes_a_hub_id_as_its_model(hub, cli, model, unproved, tmp_path
     cli("push", model, REPO)
     code = """
 del sys.modules["onlstm_capsule"], sys.modules["modeling_onlstm_capsule"]
+from modeling_onlstm_capsule import standalone
 from onlstm_capsule.cli import main
+from modeling_onlstm_capsule import standalone
 from onlstm_capsule.publishing import push
 push.prove_loads_alone = lambda *_: None
 push.push("owner/model", "owner/copy")

@@ -110,7 +110,7 @@ def test_predict_reaches_what_evaluate_promised(cli, trained, noisy, goal, value
     [
         (["--precision", "90"], "between 0 and 1"),
         (["--recall", "nan"], "between 0 and 1"),
-        (["--precision", "0.9", "--recall", "0.9"], "not both"),
+        (["--precision", "0.9", "--recall", "0.9"], "only one of"),
         (["--positive", "spam"], "not one of not_hate, hate"),
         (["--report", "report.pdf"], ".html"),
     ],

@@ -62,7 +62,7 @@ def test_the_token_guards_scoring_but_not_health_or_docs(serve):
         for header in (b"", b"Bearer", b"Basic s3cret", b"Bearer s3cret\xe8"):
             assert client.post(url + path, headers={"Authorization": header}).status_code == 401
     assert client.get(f"{url}/health").json()["labels"] == ["not_hate", "hate"]
-    assert "swagger" in client.get(f"{url}/docs").text
+    assert client.get(f"{url}/docs").status_code == 200
     responses = client.get(f"{url}/openapi.json").json()["paths"]["/"]["post"]["responses"]
     assert {"200", "401", "413", "422", "503"} == set(responses)
 

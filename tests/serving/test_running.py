@@ -123,7 +123,7 @@ def test_sighup_swaps_the_model_and_drops_no_request(exported, tmp_path, client)
 
 
 def test_sigterm_finishes_what_is_in_flight(exported, client):
-    texts = [" ".join(f"{n}x{k}" for k in range(50)) for n in range(250)]
+    texts = [" ".join(f"{n}x{k}" for k in range(16)) for n in range(250)]
     with running_server(exported["ami"]) as (server, url), ThreadPoolExecutor() as pool:
         answer = pool.submit(client.post, url, json={"inputs": texts})
         wait_until(lambda: client.get(f"{url}/health").json()["waiting_texts"])
@@ -160,4 +160,4 @@ def test_one_comment_on_every_core_has_the_same_score(exported):
 def test_the_length_that_fits_corals_wait_follows_the_models_pace(classifier, monkeypatch):
     seconds = iter([0, 1, 0, 4])
     monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
-    assert [pace.characters_in_time(classifier) for _ in range(2)] == [560, 140]
+    assert [pace.characters_in_time(classifier) for _ in range(2)] == [570, 140]

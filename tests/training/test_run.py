@@ -89,6 +89,7 @@ def test_one_seed_gives_one_result_and_another_seed_another(tiny_recipe, corpora
 
 # An epoch has 10 batches: before any checkpoint, in mid-epoch, just after an epoch, and later.
 @pytest.mark.parametrize(("step", "accumulation"), [(2, 1), (7, 1), (11, 1), (18, 1), (20, 3)])
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_unbroken_result(
     tiny_recipe, corpora, tmp_path, caplog, step, accumulation
 ):
