@@ -199,7 +199,7 @@ class TrainingSettings(Section):
     logit_offsets: dict[Name, Offset] | None = None
     freeze_word_embeddings: bool = True
     frozen_layers: Annotated[int, Field(strict=True)] = 0
-    group_by_length: bool = True
+    group_by_length: bool = False
     truncate: bool | None = None
     fit_thresholds: bool | None = None
     gradient_checkpointing: bool = False

@@ -23,6 +23,7 @@ from onlstm_capsule.models.evidence import read_metrics
 from onlstm_capsule.models.model import Model
 from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.training.checkpoints import TEACHER_LOGITS
+from onlstm_capsule.training.hardware import uses_gpu
 from onlstm_capsule.training.ngrams import ngram_logits
 
 logger = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class Lessons:
 
 def load_teacher(model: Model, recipe: Recipe, task: Task) -> Classifier:
     """A multi-label teacher need share only some of the labels."""
-    teacher = load(model, Overrides(recipe.data.neutral_label))
+    teacher = load(model, Overrides(recipe.data.neutral_label), "cuda" if uses_gpu() else "cpu")
     shares_some = (
         task.multi_label and teacher.task.multi_label and {*teacher.labels} & {*task.labels}
     )
@@ -125,7 +126,7 @@ class Distillation:
     def _mean_logits(self, examples: Sequence[Example], tokenizer: Any, bf16: bool) -> NDArray:
         """Of each text and label, the weighted mean over the teachers that know both."""
         texts = [example.text for example in examples]
-        with torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16, bf16):
+        with torch.autocast("cuda" if uses_gpu() else "cpu", torch.bfloat16, bf16):
             opinions = [teacher_logits(teacher, texts, self.task) for teacher in self.teachers]
         weights = list(self.settings.teacher_weights or [1.0] * len(opinions))
         if self.settings.ngram_weight:

@@ -52,7 +52,8 @@ def build_config(recipe: Recipe, source: TorchModel, task: Task) -> Any:
         fields["window_overlap"] = STUDENT_WINDOW_OVERLAP
     if settings.window_overlap is not None:
         fields["window_overlap"] = settings.window_overlap
-    if settings.sentence_window:
+    # A class is about a whole text, so a ready model's runs of sentences are not passed on to it.
+    if settings.sentence_window or ("sentence_window" in fields and not multi_label):
         fields["sentence_window"] = settings.sentence_window
     if settings.latin_only:
         fields["latin_only"] = True

@@ -14,6 +14,7 @@ data:
     edos: {rows: 400, balanced: true, max_characters: 120}
     written-italian: {rows: 600}
 training:
+  group_by_length: true
   epochs: 2
   learning_rate: 4.0e-4
   warmup_share: 0.06

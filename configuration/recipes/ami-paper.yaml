@@ -15,5 +15,4 @@ training:
   weight_decay: 0
   max_grad_norm: 0
   freeze_word_embeddings: false
-  group_by_length: false
   truncate: true

@@ -5,6 +5,7 @@ data:
   corpus: ami
   templates: auto
 training:
+  group_by_length: true
   epochs: 3
   learning_rate: 4.0e-5
   head_learning_rate: 4.0e-4

@@ -15,6 +15,7 @@ data:
     written-italian: {rows: 500}
     written-posts:
 training:
+  group_by_length: true
   epochs: 2
   learning_rate: 4.0e-4
   warmup_share: 0.06

@@ -16,6 +16,7 @@ data:
     # Text that neither teacher learnt.
     wikinews: {rows: 500, max_characters: 120}
 training:
+  group_by_length: true
   epochs: 1
   learning_rate: 3.0e-4
   warmup_share: 0.06

@@ -16,5 +16,4 @@ training:
   weight_decay: 0
   max_grad_norm: 1
   freeze_word_embeddings: false
-  group_by_length: false
   truncate: true

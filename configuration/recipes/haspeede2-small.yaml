@@ -1,10 +1,11 @@
-# The hate speech model, distilled into the same head on an encoder a quarter of the work.
+# The hate speech model, distilled into the same head on a small encoder.
 model:
   architecture: cnn_onlstm
   backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 data:
   corpus: haspeede2
 training:
+  group_by_length: true
   epochs: 2
   batch_size: 32
   learning_rate: 1.0e-4

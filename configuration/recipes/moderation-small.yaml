@@ -16,17 +16,17 @@ data:
   validation: [sentipolc, facebook-comments]
   split_seed: 2
   mixture:
-    dynabench: {rows: 2000, max_characters: 100}
-    jigsaw-italian: {max_characters: 180}
-    jigsaw-translated: {rows: 600, balanced: true, max_characters: 200}
+    dynabench: {rows: 3000, max_characters: 100}
+    jigsaw-italian: {max_characters: 200}
+    jigsaw-translated: {rows: 800, balanced: true, max_characters: 200}
     twittiro: {copies: {named: 0.1, emoji: 0.1}}
-    pejorativity: {copies: {named: 0.3, disguised: 0.2}}
+    pejorativity: {copies: {named: 0.3, disguised: 0.3}}
     partisanlens: {unlabelled: true}
-    written-threads: {rows: 1600, copies: {named: 0.15, disguised: 0.1, joined: 0.03, replied: 0.1}}
+    written-threads: {copies: {named: 0.15, disguised: 0.1, joined: 0.02, replied: 0.08}}
     written-comments:
-      copies: {named: 0.35, disguised: 0.1, emoji: 0.05, hashtag: 0.2, joined: 0.05, replied: 0.12}
+      copies: {named: 0.4, disguised: 0.2, emoji: 0.05, hashtag: 0.25, joined: 0.04, replied: 0.12}
     wikinews: {rows: 300}
-    common-voice: {rows: 500, copies: {disguised: 0.3, hashtag: 0.15}}
+    common-voice: {rows: 600, copies: {disguised: 0.3, hashtag: 0.15}}
 training:
   epochs: 2
   batch_size: 32
@@ -35,9 +35,9 @@ training:
   fit_thresholds: true
   checkpoint_steps: 200
 distillation:
-  teacher: [moderation-large, moderation]
-  teacher_weights: [3, 1]
+  teacher: [moderation]
+  teacher_weights: [2]
   ngram_weight: 1
   label_share: 0.4
-  splices_per_row: 0.12
+  splices_per_row: 0.1
   temperature: 1

@@ -44,7 +44,11 @@ def hold_out(
     taken = {example.group for rows in sets.values() for example in rows}
     training = [example for example in corpus.training if example.group not in taken]
     mixture = {
-        name: [row for row in rows if not ("topic" in names and rules["topic"](row))]
+        name: [
+            row
+            for row in rows
+            if row.group not in taken and not ("topic" in names and rules["topic"](row))
+        ]
         for name, rows in corpus.mixture.items()
     }
     return replace(corpus, training=training, tests=sets | corpus.tests, mixture=mixture)

@@ -29,7 +29,13 @@ def with_mixture(
     seed = settings.split_seed
     tests, taken = dict(corpus.tests), {row.group for row in (*corpus.training, *validation)}
     for spec in map(load_spec, settings.validation or ()):
-        rows = _read(spec, VALIDATION, MixedCorpus(), meanings, folder)
+        try:
+            rows = _read(spec, VALIDATION, MixedCorpus(), meanings, folder)
+        except MissingFile as error:
+            if settings.corpus is None:
+                raise
+            logger.warning("%s, so the rows of %s are not scored.", error.cause, spec.title)
+            continue
         taken |= {example.group for example in rows}
         if settings.corpus is None:
             validation += _named(spec, rows)

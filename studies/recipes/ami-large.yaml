@@ -6,6 +6,7 @@ data:
   corpus: ami
   templates: auto
 training:
+  group_by_length: true
   epochs: 2
   learning_rate: 4.0e-5
   head_learning_rate: 4.0e-4

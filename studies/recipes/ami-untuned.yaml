@@ -5,6 +5,7 @@ model:
 data:
   corpus: ami
 training:
+  group_by_length: true
   epochs: 3
   learning_rate: 4.0e-5
   frozen_layers: 4

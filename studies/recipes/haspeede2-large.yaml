@@ -6,6 +6,7 @@ model:
 data:
   corpus: haspeede2
 training:
+  group_by_length: true
   epochs: 2
   learning_rate: 4.0e-5
   head_learning_rate: 4.0e-4
