@@ -1,20 +1,18 @@
 """How near an int8 export comes to the rate of bare matrix products on the same cores.
 
-python benchmarks/matmul_limit.py READY_MODEL_OR_EXPORT FILE_OF_TEXTS
+python benchmarks/matmul_limit.py ADAPTER_OR_EXPORT FILE_OF_TEXTS
 """
 
 import argparse
 import time
-from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto, helper, load, numpy_helper
 
 from onlstm_capsule.exporting.graph import as_model, tensor
 from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
-from onlstm_capsule.models.cache import cached_export
 from onlstm_capsule.models.export import GRAPH_FILE
-from onlstm_capsule.models.resolving import is_ready_model
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.tables.reader import read_rows
 
 SIDE = 768
@@ -48,8 +46,9 @@ def main() -> None:
     parser.add_argument("file")
     arguments = parser.parse_args()
 
-    name = arguments.model
-    export = OnnxClassifier(folder := cached_export(name) if is_ready_model(name) else Path(name))
+    if (folder := resolve(arguments.model).graph("cpu")) is None:
+        parser.error("Give an adapter or an export.")
+    export = OnnxClassifier(folder)
     graph = load(folder / GRAPH_FILE, load_external_data=False).graph
     sizes = {constant.name: int(np.prod(constant.dims)) for constant in graph.initializer}
     per_token = sum(sizes[n.input[1]] for n in graph.node if n.op_type == "MatMulIntegerToFloat")

@@ -85,7 +85,7 @@ class OnnxClassifier(Classifier):
         return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts)]
 
     def _token_pieces(self, ids: list[int]) -> list[str]:
-        return [self.tokenizer.id_to_token(one) for one in ids]
+        return [self.tokenizer.id_to_token(one) or "" for one in ids]
 
     def _token_offsets(self, text: str) -> list[tuple[int, int]]:
         return self.tokenizer.encode(text).offsets

@@ -33,6 +33,12 @@ def test_a_held_out_set_leaves_training_with_its_repeats(name, held, repeats):
     assert {row.id for row in corpus.training} == TEXTS.keys() - {*held.split(), *repeats.split()}
 
 
+def test_a_held_out_text_leaves_the_mixture_too():
+    rows = [Example(row_id, text, 0, repeat_group(text)) for row_id, text in TEXTS.items()]
+    corpus = Corpus(HATE_SPEECH, rows[:1], {}, mixture={"haspeede-facebook": rows[1:3]})
+    assert hold_out(corpus, "haspeede2", ["facebook"], rows[2:]).added_to_folds == [rows[1]]
+
+
 @pytest.mark.parametrize(
     ("recipe", "name", "message"),
     [

@@ -41,6 +41,12 @@ def test_beside_a_corpus_it_is_scored_as_a_held_out_set(spec, corpora):
     }
 
 
+def test_beside_a_corpus_one_that_is_missing_is_named_and_left_out(corpora, caplog):
+    recipe = load_recipe("haspeede2", ["data.validation=[partisanlens]", "data.score_test=false"])
+    assert load_corpus(recipe.data, corpora).tests == {}
+    assert "the rows of PartisanLens are not scored" in caplog.text
+
+
 def test_an_unlabelled_corpus_needs_a_teacher():
     with pytest.raises(InputError, match="needs a distillation"):
         load_recipe("moderation-large", ["data.mixture.edos.unlabelled=true"])

@@ -8,11 +8,14 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 from onlstm_capsule import Classifier
+from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.exporting.export import export
 from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.labels.tasks import task_for
 from onlstm_capsule.models.evidence import read_predictions
 from onlstm_capsule.training import results, run
+from onlstm_capsule.training.models import backbone_of, build_config
 from onlstm_capsule.training.packing import packed
 from onlstm_capsule.training.run import train
 from tests.support import (
@@ -209,3 +212,9 @@ def test_an_adapter_goes_on_with_more_layers_frozen_and_keeps_their_factors(
     old, new = (load_file(folder / "adapter.safetensors") for folder in (adapter, tmp_path))
     changed = {key.split(".")[3] for key in old if "lora" in key and not old[key].equal(new[key])}
     assert changed == {"3"}
+
+
+@pytest.mark.parametrize(("multi_label", "expected"), [(True, 32), (False, None)])
+def test_runs_of_sentences_pass_on_to_labels_and_not_to_classes(multi_label, expected):
+    recipe, task = load_recipe("ami-adapter"), task_for(["calm", "rude"], multi_label=multi_label)
+    assert build_config(recipe, backbone_of(recipe), task).sentence_window == expected
