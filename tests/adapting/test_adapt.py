@@ -10,6 +10,8 @@ from onlstm_capsule.adapting.regression import Evidence, fit_line
 from onlstm_capsule.files import read_json
 from tests.support import AWKWARD_TEXTS, FILLER, made_up_rows, write_csv
 
+pytestmark = pytest.mark.slow
+
 
 def policy_table(path, heading, count=80, names=(0, 1)):
     """This site lets `sole` pass, which the models flag as toxic, and rejects `tuono`."""
@@ -106,7 +108,6 @@ def test_a_long_text_is_learnt_from_the_window_that_decides_it():
     assert [own.max() > 0 for own in line.logits(features)] == truth.astype(bool).tolist()
 
 
-@pytest.mark.slow
 def test_with_many_rows_the_adapter_is_trained_if_that_wins(cli, adapter, tmp_path, monkeypatch):
     monkeypatch.setattr("onlstm_capsule.adapting.adapt.FEWEST_TO_TUNE", 100)
     monkeypatch.setattr("onlstm_capsule.adapting.tuning._RATE", 5e-3)

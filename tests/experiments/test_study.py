@@ -8,6 +8,8 @@ from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
 from tests.support import launch_two
 
+pytestmark = pytest.mark.slow
+
 RUNS = ["learnt/seed-1", "untrained/seed-42", "facebook/seed-42", "learnt/seed-2"]
 
 
@@ -84,7 +86,6 @@ def test_evidence_of_other_rows_is_not_taken_as_finished(cli, finished, corpora,
     assert result.status == 2 and "Arm facebook" in result.err and "differs in rows" in result.err
 
 
-@pytest.mark.slow
 def test_two_processes_run_a_study_of_all_folds(write_study, corpora, tmp_path):
     arms = {"folds": {"set": {"data.fold": "all", "data.folds": 2}}, "plain": None}
     file = write_study(tmp_path / "study.yaml", arms)

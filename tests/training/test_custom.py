@@ -25,6 +25,8 @@ from tests.support import (
     write_workbook,
 )
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["OK", "Minaccia", "=spam`"]
 HEADER = ("id", "testo", "etichetta")
 ROWS = [(row_id, text, NAMES[label]) for row_id, text, label in made_up_rows(120, 3, 1)]

@@ -16,6 +16,8 @@ from onlstm_capsule.training.loss import partial_loss
 from onlstm_capsule.training.run import train
 from onlstm_capsule.training.tokenizer import build_tokenizer
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_student_learns_its_teachers_scores_and_not_the_labels(
     tiny_recipe, trained, corpora, tmp_path

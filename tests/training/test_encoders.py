@@ -11,6 +11,8 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.training.run import train
 from tests.support import AWKWARD_TEXTS, BACKBONE, CUES, FILLER, built, by_label, tiny_tokenizer
 
+pytestmark = pytest.mark.slow
+
 
 def word_pieces():
     letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]

@@ -22,6 +22,8 @@ from onlstm_capsule.training.run import train
 from onlstm_capsule.training.trainer import FoldTrainer
 from tests.support import interrupted, made_up_rows, write_csv
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def best_first(tiny_recipe, monkeypatch):
@@ -164,7 +166,6 @@ def test_an_input_that_is_replaced_midway_is_an_error(cli, exported, tmp_path, m
     assert not (tmp_path / "out.csv").exists()
 
 
-@pytest.mark.slow
 def test_a_terminated_command_leaves_no_piped_comments(exported, tmp_path):
     command = [sys.executable, "-m", "onlstm_capsule", "predict", exported["ami"], "-"]
     with subprocess.Popen(

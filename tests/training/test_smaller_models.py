@@ -9,6 +9,8 @@ from onlstm_capsule.exporting.export import export
 from onlstm_capsule.training.run import train
 from tests.support import PIECES, built
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_lower_layers_are_kept_with_their_adapters(tiny_recipe, adapter):
     start = (f"model.backbone={adapter}", "adapter.rank=4", "training.frozen_layers=1")
