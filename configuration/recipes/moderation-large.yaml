@@ -1,4 +1,4 @@
-# The most accurate ready model, and the others' teacher. All that it learns allows commercial use.
+# The most accurate ready model. All that it learns allows commercial use.
 model:
   architecture: onlstm_capsule
   backbone: FacebookAI/xlm-roberta-large@c23d21b0620b635a76227c604d44e43a9f0ee389

@@ -1,4 +1,4 @@
-"""A fast model that clears the plainly harmless texts, ahead of the model that it learnt from."""
+"""A fast model that clears the plainly harmless texts, ahead of a more accurate one."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
