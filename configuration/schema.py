@@ -41,7 +41,7 @@ _HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
 CopyKind = Literal["plain", "swapped", "quoted", "negated", "disguised"]
 MixedCopyKind = Literal[
-    "plain", "swapped", "disguised", "named", "emoji", "hashtag", "joined", "replied"
+    "plain", "swapped", "disguised", "named", "names", "emoji", "hashtag", "joined", "replied"
 ]
 Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]

@@ -18,6 +18,8 @@ TEMPERATURE_BOUNDS = (0.1, 20.0)
 CHECKING_FOLDS = 5
 THRESHOLDS = np.arange(10, 91) / 100
 THRESHOLDS_AVERAGED = 21
+# With so many rows of its rarer kind, a label's threshold moves half of the way from the default.
+HALF_WAY_ROWS = 20
 
 
 def fit_temperature(logits: NDArray, gold: Labels) -> float:
@@ -68,8 +70,10 @@ def fit_thresholds(scores: NDArray, gold: Labels) -> list[float]:
         f1 = [macro_f1(confusion_matrix(truth[known], own[known] >= t, 2)) for t in THRESHOLDS]
         smooth = uniform_filter1d(f1, THRESHOLDS_AVERAGED, mode="nearest").round(9)
         best = THRESHOLDS[smooth == smooth.max()]
-        thresholds.append(float(best[np.abs(best - DEFAULT_THRESHOLD).argmin()]))
-    return thresholds
+        move = min(best - DEFAULT_THRESHOLD, key=abs)
+        rarer = min(truth[known].sum(), (1 - truth[known]).sum())
+        thresholds.append(round(DEFAULT_THRESHOLD + move * rarer / (rarer + HALF_WAY_ROWS), 2))
+    return list(map(float, thresholds))
 
 
 def _loss(logits: NDArray, gold: NDArray, doubt: float = 0.0) -> float:

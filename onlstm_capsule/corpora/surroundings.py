@@ -43,12 +43,16 @@ class Surroundings:
 
     def named(self, example: Example, generator: random.Random) -> Example:
         """With a person's name before it, inside it or after it, or a name in its place."""
-        name, words = self._name(generator), example.text.split(" ")
         if generator.random() < 0.15:
-            names = [name, *(self._name(generator) for _ in range(generator.choice((0, 0, 1, 2))))]
-            return replace(example, text=" ".join(names), label=self.harmless)
+            return self.names(example, generator)
+        name, words = self._name(generator), example.text.split(" ")
         place = generator.choice((0, 0, 0, len(words), generator.randint(0, len(words))))
         return replace(example, text=" ".join([*words[:place], name, *words[place:]]))
+
+    def names(self, example: Example, generator: random.Random) -> Example:
+        """Only names, as when a reader calls friends to a post."""
+        names = [self._name(generator) for _ in range(generator.choice((1, 1, 1, 1, 2, 3)))]
+        return replace(example, text=" ".join(names), label=self.harmless)
 
     def emoji(self, example: Example, generator: random.Random) -> Example:
         signs = generator.choices(_EMOJI, k=generator.randint(1, 2))
