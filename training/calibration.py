@@ -57,23 +57,22 @@ def choose_temperature(logits: NDArray, gold: Labels) -> float:
 
 
 def fit_thresholds(scores: NDArray, gold: Labels) -> list[float]:
-    """For each label, the threshold with the best macro-F1 on the rows that know it.
-
-    Each threshold's score is averaged with its neighbours', so that no lucky gap decides.
-    """
+    """For each label, a threshold that is the nearer to the best one the more rows can show it."""
     thresholds = []
     for own, truth in zip(scores.T, np.asarray(gold, dtype=float).T, strict=True):
         known = ~np.isnan(truth)
-        if len(np.unique(truth[known])) < 2:
-            thresholds.append(DEFAULT_THRESHOLD)
-            continue
-        f1 = [macro_f1(confusion_matrix(truth[known], own[known] >= t, 2)) for t in THRESHOLDS]
-        smooth = uniform_filter1d(f1, THRESHOLDS_AVERAGED, mode="nearest").round(9)
-        best = THRESHOLDS[smooth == smooth.max()]
-        move = min(best - DEFAULT_THRESHOLD, key=abs)
-        rarer = min(truth[known].sum(), (1 - truth[known]).sum())
+        rarer = min(int((truth == kind).sum()) for kind in (0, 1))
+        move = best_threshold(own[known], truth[known]) - DEFAULT_THRESHOLD if rarer else 0
         thresholds.append(round(DEFAULT_THRESHOLD + move * rarer / (rarer + HALF_WAY_ROWS), 2))
-    return list(map(float, thresholds))
+    return thresholds
+
+
+def best_threshold(scores: NDArray, truth: NDArray) -> float:
+    """By macro-F1, which is averaged with its neighbours' so that no lucky gap decides."""
+    f1 = [macro_f1(confusion_matrix(truth, scores >= t, 2)) for t in THRESHOLDS]
+    smooth = uniform_filter1d(f1, THRESHOLDS_AVERAGED, mode="nearest").round(9)
+    best = THRESHOLDS[smooth == smooth.max()]
+    return float(best[np.abs(best - DEFAULT_THRESHOLD).argmin()])
 
 
 def _loss(logits: NDArray, gold: NDArray, doubt: float = 0.0) -> float:

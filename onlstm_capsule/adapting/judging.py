@@ -10,7 +10,7 @@ from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD
 from onlstm_capsule.labels.decisions import Decisions
 from onlstm_capsule.labels.target import Target
 from onlstm_capsule.scoring.contrast import Contrast, contrast
-from onlstm_capsule.training.calibration import fit_thresholds
+from onlstm_capsule.training.calibration import best_threshold
 
 # With fewer rows of each kind, a best threshold or a lead is mostly luck.
 FEWEST_TO_JUDGE = 20
@@ -57,7 +57,7 @@ def _judge_label(
     threshold = start.thresholds.get(label, DEFAULT_THRESHOLD)
     kinds = _of_each_kind(truth) if is_new else fair_kinds
     if start.task.multi_label and kinds >= FEWEST_TO_JUDGE:
-        (best,) = fit_thresholds(scores[rows, None], truth[rows, None])
+        best = best_threshold(scores[rows], truth[rows])
         share = 1 if is_new else kinds / (kinds + _HALF_WAY_ROWS)
         threshold = round(threshold + share * (best - threshold), 2)
     figures = contrast(

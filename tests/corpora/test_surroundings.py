@@ -40,6 +40,7 @@ def test_only_texts_that_are_known_to_be_harmless_surround_another():
 def test_a_name_beside_a_text_keeps_its_label_and_a_name_alone_is_harmless():
     outcomes = {("tuono" in copy.text, copy.label) for copy in copies("named", RUDE)}
     assert outcomes == {(True, RUDE.label), (False, (0, 0))}
+    assert {("tuono" in own.text, own.label) for own in copies("names", RUDE)} == {(False, (0, 0))}
 
 
 def test_a_quotation_is_harmless_only_before_an_objection():

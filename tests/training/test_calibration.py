@@ -10,7 +10,12 @@ from onlstm_capsule.files import read_json
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.scoring.reliability import calibration_error
 from onlstm_capsule.training import results
-from onlstm_capsule.training.calibration import choose_temperature, fit_temperature, fit_thresholds
+from onlstm_capsule.training.calibration import (
+    best_threshold,
+    choose_temperature,
+    fit_temperature,
+    fit_thresholds,
+)
 from onlstm_capsule.training.run import train
 
 
@@ -53,7 +58,14 @@ def test_a_threshold_follows_its_own_label_and_ignores_the_rows_that_do_not_know
     scores = np.tile(np.linspace(0, 1, 401), (3, 1)).T
     gold = np.stack([scores[:, 0] >= 0.3, scores[:, 0] >= 0.7, np.full(401, np.nan)], axis=1)
     gold[::3, 0] = np.nan
-    assert fit_thresholds(scores, gold) == pytest.approx([0.3, 0.7, 0.5], abs=0.011)
+    many = fit_thresholds(np.tile(scores, (20, 1)), np.tile(gold, (20, 1)))
+    assert many == pytest.approx([0.3, 0.7, 0.5], abs=0.011)
+
+
+def test_a_label_with_few_rows_keeps_near_the_default_threshold():
+    scores = np.linspace(0, 1, 26)[:, None]
+    assert best_threshold(scores[:, 0], scores[:, 0] > 0.82) > 0.8
+    assert fit_thresholds(scores, scores > 0.82) == pytest.approx([0.57], abs=0.011)
 
 
 def test_a_runs_calibration_is_in_its_weights(tiny_recipe, corpora, tmp_path, monkeypatch):
