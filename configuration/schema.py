@@ -202,6 +202,7 @@ class TrainingSettings(Section):
     group_by_length: bool = False
     truncate: bool | None = None
     fit_thresholds: bool | None = None
+    miss_weight: Rate | None = None
     gradient_checkpointing: bool = False
     precision: Precision = "auto"
     checkpoint_steps: Count = 100

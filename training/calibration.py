@@ -56,20 +56,22 @@ def choose_temperature(logits: NDArray, gold: Labels) -> float:
     return fitted if after < before and gain > 0 else 1.0
 
 
-def fit_thresholds(scores: NDArray, gold: Labels) -> list[float]:
+def fit_thresholds(scores: NDArray, gold: Labels, miss_weight: float = 1) -> list[float]:
     """For each label, a threshold that is the nearer to the best one the more rows can show it."""
     thresholds = []
     for own, truth in zip(scores.T, np.asarray(gold, dtype=float).T, strict=True):
         known = ~np.isnan(truth)
         rarer = min(int((truth == kind).sum()) for kind in (0, 1))
-        move = best_threshold(own[known], truth[known]) - DEFAULT_THRESHOLD if rarer else 0
-        thresholds.append(round(DEFAULT_THRESHOLD + move * rarer / (rarer + HALF_WAY_ROWS), 2))
+        best = best_threshold(own[known], truth[known], miss_weight) if rarer else DEFAULT_THRESHOLD
+        share = rarer / (rarer + HALF_WAY_ROWS)
+        thresholds.append(round(DEFAULT_THRESHOLD + share * (best - DEFAULT_THRESHOLD), 2))
     return thresholds
 
 
-def best_threshold(scores: NDArray, truth: NDArray) -> float:
+def best_threshold(scores: NDArray, truth: NDArray, miss_weight: float = 1) -> float:
     """By macro-F1, which is averaged with its neighbours' so that no lucky gap decides."""
-    f1 = [macro_f1(confusion_matrix(truth, scores >= t, 2)) for t in THRESHOLDS]
+    weights = np.array([[1], [miss_weight]])
+    f1 = [macro_f1(weights * confusion_matrix(truth, scores >= t, 2)) for t in THRESHOLDS]
     smooth = uniform_filter1d(f1, THRESHOLDS_AVERAGED, mode="nearest").round(9)
     best = THRESHOLDS[smooth == smooth.max()]
     return float(best[np.abs(best - DEFAULT_THRESHOLD).argmin()])

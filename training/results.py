@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.encoders import fold_temperature
+from onlstm_capsule.configuration.schema import TrainingSettings
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.labels.target import Target
@@ -27,7 +28,7 @@ def score_sets(
     validation: Sequence[Example],
     tests: Mapping[str, Sequence[Example]],
     folder: Path,
-    with_thresholds: bool,
+    settings: TrainingSettings,
 ) -> dict[str, Any]:
     """Calibrate the classifier's model on `validation`, then score each set as `predict` does."""
     sets = {"validation": validation, **tests}
@@ -42,8 +43,9 @@ def score_sets(
 
     temperature = choose_temperature(logits["validation"], gold["validation"])
     fold_temperature(classifier.model, temperature)
-    if with_thresholds:
-        thresholds = fit_thresholds(scores("validation", temperature), gold["validation"])
+    if settings.fit_thresholds:
+        calibrated = scores("validation", temperature)
+        thresholds = fit_thresholds(calibrated, gold["validation"], settings.miss_weight or 1)
         classifier.model.config.label_thresholds = dict(
             zip(classifier.labels, thresholds, strict=True)
         )

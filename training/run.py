@@ -210,8 +210,8 @@ class _Run:
                 # Reloaded, so that the scores are those of the rounded weights.
                 model = merged_model(staging).to(model.device)
             classifier = TorchClassifier(model, tokenizer)
-            fitting = self.recipe.training.fit_thresholds
-            results = score_sets(classifier, validation, self.corpus.tests, folder, bool(fitting))
+            tests, settings = self.corpus.tests, self.recipe.training
+            results = score_sets(classifier, validation, tests, folder, settings)
             if self.base:
                 record.temperature = results["calibration"]["temperature"]
                 record.config["label_thresholds"] = getattr(model.config, "label_thresholds", None)

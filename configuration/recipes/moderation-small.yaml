@@ -31,3 +31,4 @@ training:
   learning_rate: 4.0e-4
   warmup_share: 0.05
   fit_thresholds: true
+  miss_weight: 1.5

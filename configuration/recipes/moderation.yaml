@@ -30,3 +30,4 @@ training:
   warmup_share: 0.05
   frozen_layers: 4
   fit_thresholds: true
+  miss_weight: 1.5

@@ -106,3 +106,10 @@ def test_an_offset_of_an_unknown_label_is_refused_before_training(tiny_recipe, c
     with pytest.raises(InputError, match="offsets name 'spam'"):
         train(tiny_recipe("ami", "training.logit_offsets.spam=1"), tmp_path / "run", corpora)
     assert not (tmp_path / "run").exists()
+
+
+def test_weighing_a_miss_more_lowers_the_threshold():
+    scores = np.linspace(0, 1, 2001)[:, None]
+    gold = np.random.default_rng(0).random(scores.shape) < scores
+    (plain,), (weighted,) = (fit_thresholds(scores, gold, weight) for weight in (1, 3))
+    assert weighted < plain - 0.05
