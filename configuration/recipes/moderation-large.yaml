@@ -14,17 +14,19 @@ data:
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
   split_seed: 3
-  # Mostly short texts, of both classes. The rest keep it from forgetting.
   mixture:
-    written-comments: {rows: 700, max_characters: 60, copies: {names: 1, named: 0.5, disguised: 0.1}}
-    written-threads: {rows: 150, max_characters: 120}
-    twittiro: {rows: 100}
-    pejorativity: {rows: 100}
-    dynabench: {rows: 300, max_characters: 70}
+    written-comments: {rows: 1100, copies: {names: 0.7, named: 0.4, disguised: 0.1, hashtag: 0.1}}
+    written-threads: {rows: 700, copies: {named: 0.15, joined: 0.05}}
+    twittiro: {rows: 500}
+    pejorativity: {rows: 300}
+    jigsaw-italian: {rows: 500, balanced: true, max_characters: 300}
+    jigsaw-translated: {rows: 400, balanced: true, max_characters: 260}
+    edos: {rows: 400, balanced: true, max_characters: 140}
+    dynabench: {rows: 4500, max_characters: 120}
 training:
   epochs: 1
   batch_size: 32
-  learning_rate: 1.0e-4
+  learning_rate: 2.0e-4
   warmup_share: 0.05
   frozen_layers: 6
   fit_thresholds: true

@@ -1,6 +1,4 @@
 # The first stage of moderation-small, which went on from the model of 0.2.0.
-model: it goes on from the one that ships, which has eight layers of
-# multilingual MiniLM. All that it learns allows commercial use.
 model:
   architecture: onlstm_capsule
   backbone: moderation-small
