@@ -13,20 +13,22 @@ data:
   labels: [toxicity, insult, profanity, threat, hate, misogyny]
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
-  split_seed: 3
+  split_seed: 5
+  # Mostly short texts, of both classes. The rest keep it from forgetting.
   mixture:
-    written-comments: {rows: 1100, copies: {names: 0.7, named: 0.4, disguised: 0.1, hashtag: 0.1}}
-    written-threads: {rows: 700, copies: {named: 0.15, joined: 0.05}}
-    twittiro: {rows: 500}
-    pejorativity: {rows: 300}
-    jigsaw-italian: {rows: 500, balanced: true, max_characters: 300}
-    jigsaw-translated: {rows: 400, balanced: true, max_characters: 260}
-    edos: {rows: 400, balanced: true, max_characters: 140}
-    dynabench: {rows: 4500, max_characters: 120}
+    written-comments:
+      weight: 1.5
+      copies: {names: 0.3, named: 0.2, disguised: 0.1, hashtag: 0.15, joined: 0.04, replied: 0.08}
+    written-threads: {rows: 500, max_characters: 160}
+    written-italian: {rows: 500}
+    twittiro: {rows: 400}
+    pejorativity: {rows: 200}
+    jigsaw-italian: {rows: 300, balanced: true, max_characters: 220}
+    dynabench: {rows: 1000, max_characters: 90}
 training:
   epochs: 1
   batch_size: 32
-  learning_rate: 2.0e-4
+  learning_rate: 2.5e-4
   warmup_share: 0.05
   frozen_layers: 6
   fit_thresholds: true
