@@ -8,6 +8,6 @@ arms:
   haspeede2-large:
     recipe: recipes/haspeede2-large.yaml
   ami:
-    recipe: ami
+    recipe: recipes/ami-full.yaml
   haspeede2:
-    recipe: haspeede2
+    recipe: recipes/haspeede2-full.yaml

@@ -29,6 +29,7 @@ from onlstm_capsule.models import cache
 from onlstm_capsule.training.run import train
 from tests.support import (
     BACKBONE,
+    FULL,
     skip_outside_ci,
     tagged_changes,
     tiny_changes,
@@ -75,12 +76,14 @@ def corpora(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_recipe(backbone):
-    return lambda name, *changes: load_recipe(name, tiny_changes(backbone, *changes))
+    return lambda name, *changes: load_recipe(
+        FULL.get(name, name), tiny_changes(backbone, *changes)
+    )
 
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, tiny_recipe, corpora):
-    """The folder of a finished tiny run of each recommended recipe. Tests must not change them."""
+    """A finished tiny run of each shared task's full recipe. Tests must not change them."""
     folders = {name: tmp_path_factory.mktemp(name) for name in ("haspeede2", "ami")}
     for name, folder in folders.items():
         train(tiny_recipe(name, "training.epochs=8"), folder, corpora)

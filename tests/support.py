@@ -39,6 +39,8 @@ ROOT = Path(__file__).parents[1]
 INPUTS = ROOT / "tests" / "inputs"
 REAL_DATA = ROOT.parent / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not REAL_DATA.is_dir(), reason="needs the EVALITA corpora")
+# The shared tasks' recipes that train the encoder itself, on their own corpus alone.
+FULL = {name: str(ROOT / "studies/recipes" / f"{name}-full.yaml") for name in ("haspeede2", "ami")}
 
 FILLER = ["oggi", "casa", "strada", "treno", "mare", "pane", "libro", "sera"]
 # The made-up corpora can be learnt: each class has its own word.

@@ -1,13 +1,24 @@
-# Misogyny, training the encoder itself, sized for two CPU cores.
+# The recipe behind model_cards/ami: moderation-large, taught the task under the capsule head.
 model:
   architecture: onlstm_capsule
+  backbone: moderation-large
+  lowercase: true
+  head: {num_feature_layers: 4}
+adapter:
+  rank: 16
 data:
   corpus: ami
+  folds: 10
   templates: auto
+  mixture:
+    pejorativity: {optional: true}
+    edos: {rows: 600, balanced: true, max_characters: 120, optional: true}
+    written-italian: {rows: 600}
 training:
-  group_by_length: true
-  epochs: 3
-  learning_rate: 4.0e-5
-  head_learning_rate: 4.0e-4
-  layer_decay: 0.9
-  frozen_layers: -8
+  epochs: 2
+  batch_size: 32
+  learning_rate: 2.0e-4
+  warmup_share: 0.06
+  frozen_layers: 6
+  # Without it, nearly every misogynous tweet is called aggressive. Chosen on the harder sets.
+  logit_offsets: {misogynous: 1}

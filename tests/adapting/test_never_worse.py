@@ -58,7 +58,7 @@ def test_labels_that_are_the_wrong_way_round_write_nothing(adapted, tmp_path):
         for ending in range(12)
     ]
     result, model = adapted(write_csv(tmp_path / "wrong.csv", [("text", "label"), *rows]))
-    assert (result.status, model) == (2, None) and "would be worse" in result.err
+    assert (result.status, model) == (2, None) and "as if reversed" in result.err
 
 
 def test_the_bundled_checks_name_a_comment_that_the_new_model_gets_wrong():

@@ -5,14 +5,14 @@ import sys
 import pytest
 
 from onlstm_capsule.files import read_json
-from tests.support import json_lines, set_options, tiny_changes
+from tests.support import FULL, json_lines, set_options, tiny_changes
 
 TEXTS = ["oggi pioggia treno casa pioggia", "sole sera mare sole"]
 
 
 def test_train_prints_only_scores_on_standard_output(cli, backbone, corpora, tmp_path):
     options = set_options(tiny_changes(backbone))
-    result = cli("train", "ami", "--data", corpora, "--output", tmp_path, *options)
+    result = cli("train", FULL["ami"], "--data", corpora, "--output", tmp_path, *options)
     assert result.status == 0
     assert [line.split(":")[0] for line in result.out.splitlines()] == ["validation", "ami"]
     assert "Training" in result.err and "Epoch 2: validation score" in result.err

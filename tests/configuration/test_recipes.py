@@ -2,14 +2,16 @@ import pytest
 
 from onlstm_capsule.configuration.loading import dump_recipe, load_recipe, recipe_keys, recipe_names
 from onlstm_capsule.errors import InputError
-from tests.support import ROOT
+from tests.support import FULL, ROOT
 
 
 def test_the_promised_recipes_ship():
     assert {"quickstart", "haspeede2-paper", "ami-paper", "haspeede2", "ami"} <= {*recipe_names()}
 
 
-@pytest.mark.parametrize("name", recipe_names())
+@pytest.mark.parametrize(
+    "name", [*recipe_names(), *sorted(map(str, ROOT.glob("studies/recipes/*")))]
+)
 def test_a_dumped_recipe_loads_as_itself(name, tmp_path):
     (tmp_path / "copy.yaml").write_text(dump_recipe(load_recipe(name)))
     assert load_recipe(tmp_path / "copy.yaml") == load_recipe(name)
@@ -32,7 +34,7 @@ def test_recommended_recipes_group_repeats_and_freeze_word_embeddings(name):
 
 def test_changes_are_typed():
     changes = ["training.learning_rate=1e-5", "data.fold=all", "model.head.conv_kernel_sizes=[2,3]"]
-    recipe = load_recipe("haspeede2", changes)
+    recipe = load_recipe(FULL["haspeede2"], changes)
     assert recipe.training.learning_rate == 1e-5
     assert recipe.data.chosen_folds == [1, 2, 3, 4, 5]
     assert recipe.model.head.conv_kernel_sizes == [2, 3]
@@ -70,7 +72,7 @@ def test_a_change_may_give_one_entry_of_a_mapping():
 )
 def test_a_bad_change_is_refused_with_its_cause(change, message):
     with pytest.raises(InputError) as error:
-        load_recipe("ami", [change])
+        load_recipe(FULL["ami"], [change])
     assert message in str(error.value)
 
 

@@ -41,7 +41,7 @@ def test_nested_keys_change_a_section_and_keep_the_rest_of_it(study):
         arms: {a: {set: {training: {epochs: 1, class_weights: {misogynous: 2}}}}}
     """)
     settings = nested.recipe.training
-    assert (settings.epochs, settings.frozen_layers, settings.seed) == (1, -8, 42)
+    assert (settings.epochs, settings.frozen_layers, settings.seed) == (1, 6, 42)
     assert settings.class_weights == {"misogynous": 2}
 
 

@@ -7,6 +7,7 @@ from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.training import run
 from onlstm_capsule.training.output import run_identity
+from tests.support import FULL
 
 ON = "data.add_facebook=true"
 COMMENTS = "1\tBuona domenica\t0\n2\tLa festa dei rom\t0\n3\tAndate via\t1\n"
@@ -25,7 +26,7 @@ def add_tweet(data, text):
 
 
 def added_ids(data, *changes):
-    corpus = load_corpus(load_recipe("haspeede2", [ON, *changes]).data, data)
+    corpus = load_corpus(load_recipe(FULL["haspeede2"], [ON, *changes]).data, data)
     return [example.id for example in corpus.added_to_folds]
 
 
@@ -62,7 +63,7 @@ def test_a_held_out_topic_leaves_the_comments_too(data):
 
 
 def test_a_run_cannot_resume_on_other_comments(data):
-    recipe = load_recipe("haspeede2", [ON])
+    recipe = load_recipe(FULL["haspeede2"], [ON])
     before = run_identity(recipe, load_corpus(recipe.data, data), 1)
     (data / "haspeede_FB-train.tsv").write_text(COMMENTS.replace("domenica", "sera"))
     assert run_identity(recipe, load_corpus(recipe.data, data), 1) != before
@@ -80,4 +81,4 @@ def test_a_run_cannot_resume_on_other_comments(data):
 def test_comments_that_cannot_be_added_are_refused(data, recipe, changes, message):
     (data / "haspeede_FB-train.tsv").unlink()
     with pytest.raises(InputError, match=message):
-        load_corpus(load_recipe(recipe, [ON, *changes]).data, data)
+        load_corpus(load_recipe(FULL.get(recipe, recipe), [ON, *changes]).data, data)

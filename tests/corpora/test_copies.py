@@ -7,6 +7,7 @@ from onlstm_capsule.corpora.copies import plain, swapped, with_copies
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.training import run
+from tests.support import FULL
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,7 @@ def test_a_swap_leaves_singulars_hashtags_and_longer_words():
 def test_the_share_is_of_the_texts_that_change_and_labels_carry_over():
     texts = [f"Oggi {n} di sole" for n in range(10)] + ["oggi piove ancora"] * 10
     rows = [Example(str(n), text, n % 2, text) for n, text in enumerate(texts)]
-    settings = load_recipe("haspeede2", ["data.copies={plain: 0.5}"]).data
+    settings = load_recipe(FULL["haspeede2"], ["data.copies={plain: 0.5}"]).data
     examples = with_copies(rows, settings.copies, settings.split_seed)
     assert examples == with_copies(rows, settings.copies, settings.split_seed)
     assert (examples[:20], len(examples)) == (rows, 25)
@@ -53,7 +54,7 @@ def test_the_share_is_of_the_texts_that_change_and_labels_carry_over():
 @pytest.mark.parametrize("copies", ["{plain: 0}", "{plain: 1.5}", "{loud: 1}", "{}"])
 def test_a_bad_kind_or_share_is_refused(copies):
     with pytest.raises(InputError, match=r"data\.copies"):
-        load_recipe("haspeede2", [f"data.copies={copies}"])
+        load_recipe(FULL["haspeede2"], [f"data.copies={copies}"])
 
 
 def test_copies_that_would_change_nothing_are_refused_at_once(tiny_recipe, corpora, tmp_path):

@@ -8,11 +8,11 @@ from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from tests.support import REAL_DATA, needs_real_data
+from tests.support import FULL, REAL_DATA, needs_real_data
 
 
 def settings(name, *changes):
-    return load_recipe(name, changes).data
+    return load_recipe(FULL.get(name, name), changes).data
 
 
 @needs_real_data

@@ -9,7 +9,7 @@ from onlstm_capsule.corpora.copies import with_copies
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.scoring.audit_cases import read_cases
-from tests.support import REAL_DATA, needs_real_data
+from tests.support import FULL, REAL_DATA, needs_real_data
 
 TEXT = "@amica Il {sole} scotta troppo!! https://example.org"
 QUOTED = "Il {sole} scotta troppo"
@@ -60,7 +60,7 @@ def test_a_text_that_does_not_fit_gets_no_copy(rule, text):
 
 def test_a_recipe_adds_both_kinds():
     rows = [Example(str(n), f"Oggi sono {n} gradi", 1, str(n)) for n in range(20)]
-    settings = load_recipe("ami", ["data.copies={quoted: 0.5, negated: 1}"]).data
+    settings = load_recipe(FULL["ami"], ["data.copies={quoted: 0.5, negated: 1}"]).data
     copies = with_copies(rows, settings.copies, settings.split_seed)[20:]
     assert (len(copies), sum(" che oggi sono" in copy.text for copy in copies)) == (30, 20)
     assert {copy.label for copy in copies} == {0, 1}

@@ -10,7 +10,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.experiments.arms import read_arms
 from onlstm_capsule.labels.tasks import HATE_SPEECH
 from onlstm_capsule.training.run import train
-from tests.support import REAL_DATA, needs_real_data
+from tests.support import FULL, REAL_DATA, needs_real_data
 
 TEXTS = {
     "1": "La festa dei ROM",
@@ -50,7 +50,9 @@ def test_a_held_out_text_leaves_the_mixture_too():
 )
 def test_a_set_that_cannot_be_held_out_is_refused(corpora, recipe, name, message):
     with pytest.raises(InputError, match=message):
-        load_corpus(load_recipe(recipe, [f"data.hold_out=[{name}]"]).data, corpora)
+        load_corpus(
+            load_recipe(FULL.get(recipe, recipe), [f"data.hold_out=[{name}]"]).data, corpora
+        )
 
 
 def test_a_run_scores_them_for_compare_and_claims_no_test_result(tiny_recipe, corpora, tmp_path):
@@ -66,7 +68,7 @@ def test_a_run_scores_them_for_compare_and_claims_no_test_result(tiny_recipe, co
 @needs_real_data
 def test_the_later_tweets_are_the_collection_that_ends_the_file():
     changes = ["data.hold_out=[later, facebook]", "data.score_test=false"]
-    corpus = load_corpus(load_recipe("haspeede2", changes).data, REAL_DATA)
-    whole = load_corpus(load_recipe("haspeede2").data, REAL_DATA).training
+    corpus = load_corpus(load_recipe(FULL["haspeede2"], changes).data, REAL_DATA)
+    whole = load_corpus(load_recipe(FULL["haspeede2"]).data, REAL_DATA).training
     assert corpus.tests["held-out-later"] == whole[-2849:]
     assert len(corpus.tests["held-out-facebook"]) == 3000

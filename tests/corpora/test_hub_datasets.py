@@ -5,9 +5,9 @@ from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.training.run import train
-from tests.support import made_up_rows
+from tests.support import FULL, made_up_rows
 
-SETTINGS = load_recipe("haspeede2").data
+SETTINGS = load_recipe(FULL["haspeede2"]).data
 
 
 def split(count, seed, text="full_text", label="hs"):
@@ -55,11 +55,11 @@ def test_data_may_be_an_id_a_dataset_repo_on_disk_or_a_saved_dataset(hub_dataset
 def test_a_dataset_has_no_templates_which_only_true_insists_on(hub_dataset, caplog):
     rows = {"text": ["sole", "pioggia"], "misogynous": [0, 1], "aggressiveness": [0, 1]}
     hub_dataset(train=datasets.Dataset.from_dict(rows))
-    corpus = load_corpus(load_recipe("ami", ["data.templates=auto"]).data, "owner/ami")
+    corpus = load_corpus(load_recipe(FULL["ami"], ["data.templates=auto"]).data, "owner/ami")
     assert (len(corpus.training), corpus.added_to_folds) == (2, [])
     assert "template sentences are not learnt" in caplog.text
     with pytest.raises(InputError, match="needs the organisers' files"):
-        load_corpus(load_recipe("ami", ["data.templates=true"]).data, "owner/ami")
+        load_corpus(load_recipe(FULL["ami"], ["data.templates=true"]).data, "owner/ami")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from tests.support import REAL_DATA, needs_real_data, tagged_changes, write_csv
+from tests.support import FULL, REAL_DATA, needs_real_data, tagged_changes, write_csv
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_a_corpus_that_only_validates_gives_no_row_and_no_licence(spec, tagged):
 
 
 def test_beside_a_corpus_it_is_scored_as_a_held_out_set(spec, corpora):
-    recipe = load_recipe("haspeede2", [f"data.validation=[{spec}]", "data.score_test=false"])
+    recipe = load_recipe(FULL["haspeede2"], [f"data.validation=[{spec}]", "data.score_test=false"])
     corpus = load_corpus(recipe.data, corpora)
     assert {name: [row.label for row in rows] for name, rows in corpus.tests.items()} == {
         "held-out-lent": [1, 0, 0]
@@ -42,7 +42,9 @@ def test_beside_a_corpus_it_is_scored_as_a_held_out_set(spec, corpora):
 
 
 def test_beside_a_corpus_one_that_is_missing_is_named_and_left_out(corpora, caplog):
-    recipe = load_recipe("haspeede2", ["data.validation=[partisanlens]", "data.score_test=false"])
+    recipe = load_recipe(
+        FULL["haspeede2"], ["data.validation=[partisanlens]", "data.score_test=false"]
+    )
     assert load_corpus(recipe.data, corpora).tests == {}
     assert "the rows of PartisanLens are not scored" in caplog.text
 

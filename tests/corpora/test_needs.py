@@ -11,7 +11,7 @@ from onlstm_capsule.corpora.needs import Need
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.files import file_digest, read_json
 from onlstm_capsule.labels.meanings import Meanings
-from tests.support import read_csv, write_csv
+from tests.support import FULL, read_csv, write_csv
 
 CONTENT = b"text,hate\nciao,0\n"
 
@@ -34,11 +34,11 @@ def command(folder, address, content=CONTENT, save_as="forum/rows.csv"):
     spec["downloads"] = [download | {"save_as": save_as}]
     (path := folder / "forum.yaml").write_text(json.dumps(spec))
     mixture = f"data.mixture={{'{path}': null}}"
-    return "corpora", "haspeede2", "--data", folder / "data", "--set", mixture
+    return "corpora", FULL["haspeede2"], "--data", folder / "data", "--set", mixture
 
 
 def test_every_file_is_listed_with_where_it_is_or_how_to_get_it(cli, corpora):
-    lines = cli("corpora", "ami-adapter", "--data", corpora).out.splitlines()
+    lines = cli("corpora", "ami", "--data", corpora).out.splitlines()
     assert [line.split()[1] for line in lines if line.startswith("ami:")] == ["found"] * 2
     assert "written-italian: bundled" in lines
     assert "edos: MISSING edos_labelled_aggregated.csv. --download fetches it." in lines

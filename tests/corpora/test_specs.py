@@ -13,7 +13,7 @@ from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.meanings import Meanings
-from tests.support import REAL_DATA, ROOT, made_up_rows, needs_real_data, write_csv
+from tests.support import FULL, REAL_DATA, ROOT, made_up_rows, needs_real_data, write_csv
 
 
 @pytest.fixture
@@ -30,7 +30,9 @@ def own_spec(tmp_path):
 
 
 def mixed(recipe, spec, data, *changes, part="{}"):
-    settings = load_recipe(recipe, [f"data.mixture={{'{spec}': {part}}}", *changes]).data
+    settings = load_recipe(
+        FULL.get(recipe, recipe), [f"data.mixture={{'{spec}': {part}}}", *changes]
+    ).data
     return load_corpus(settings, data)
 
 

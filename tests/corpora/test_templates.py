@@ -13,7 +13,7 @@ from onlstm_capsule.training import trainer
 from onlstm_capsule.training.loss import partial_loss
 from onlstm_capsule.training.output import run_identity
 from onlstm_capsule.training.run import train
-from tests.support import REAL_DATA, needs_real_data
+from tests.support import FULL, REAL_DATA, needs_real_data
 
 ON, AUTO = "data.templates=true", "data.templates=auto"
 
@@ -24,7 +24,7 @@ def data(templates, corpora):
 
 
 def read_templates(data):
-    return load_corpus(load_recipe("ami", [ON]).data, data).added_to_folds
+    return load_corpus(load_recipe(FULL["ami"], [ON]).data, data).added_to_folds
 
 
 def test_a_misogynous_template_teaches_nothing_about_aggressiveness():
@@ -47,7 +47,7 @@ def test_training_and_the_audit_share_out_the_sentences(templates, data):
 
 @needs_real_data
 def test_no_real_template_that_is_learnt_repeats_a_scored_text():
-    corpus = load_corpus(load_recipe("ami", [ON, "data.hold_out=[longer]"]).data, REAL_DATA)
+    corpus = load_corpus(load_recipe(FULL["ami"], [ON, "data.hold_out=[longer]"]).data, REAL_DATA)
     scored = {row.group for rows in (corpus.training, *corpus.tests.values()) for row in rows}
     assert len(corpus.added_to_folds) == 2014 - 988
     assert scored.isdisjoint(row.group for row in corpus.added_to_folds)
@@ -75,7 +75,7 @@ def test_a_run_learns_them_and_validates_as_without(
 
 
 def test_a_run_cannot_resume_on_other_templates(templates, data):
-    recipe = load_recipe("ami", [ON])
+    recipe = load_recipe(FULL["ami"], [ON])
     before = run_identity(recipe, load_corpus(recipe.data, data), 1)
     templates.write_text(templates.read_text().replace("sole sole", "sole"))
     assert run_identity(recipe, load_corpus(recipe.data, data), 1) != before
@@ -87,12 +87,12 @@ def test_a_run_cannot_resume_on_other_templates(templates, data):
 )
 def test_templates_that_are_not_there_are_refused(corpora, recipe, message):
     with pytest.raises(InputError, match=message):
-        load_corpus(load_recipe(recipe, [ON]).data, corpora)
+        load_corpus(load_recipe(FULL.get(recipe, recipe), [ON]).data, corpora)
 
 
 @pytest.mark.parametrize("missing", ["synt.tsv", "identityterms.txt"])
 def test_auto_takes_the_templates_that_are_there_and_else_warns(data, caplog, missing):
-    settings = load_recipe("ami", [AUTO]).data
+    settings = load_recipe(FULL["ami"], [AUTO]).data
     assert load_corpus(settings, data).added_to_folds == read_templates(data)
     assert "not learnt" not in caplog.text
     (data / f"AMI2020_training_{missing}").unlink()
@@ -101,7 +101,7 @@ def test_auto_takes_the_templates_that_are_there_and_else_warns(data, caplog, mi
 
 
 def test_auto_adds_nothing_to_another_corpus(data, caplog):
-    assert load_corpus(load_recipe("haspeede2", [AUTO]).data, data).added_to_folds == []
+    assert load_corpus(load_recipe(FULL["haspeede2"], [AUTO]).data, data).added_to_folds == []
     assert "not learnt" not in caplog.text
 
 

@@ -5,7 +5,7 @@ import yaml
 
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.experiments.study import run_study
-from tests.support import tiny_changes
+from tests.support import FULL, tiny_changes
 
 ARMS = {
     "learnt": {"seeds": [1, 2], "set": {"training.epochs": 4}},
@@ -16,7 +16,7 @@ ARMS = {
 
 @pytest.fixture(scope="session")
 def write_study(backbone):
-    def write(path, arms=ARMS, recipe="haspeede2"):
+    def write(path, arms=ARMS, recipe=FULL["haspeede2"]):
         pairs = (change.split("=") for change in tiny_changes(backbone, "training.epochs=1"))
         changes = {key: yaml.safe_load(value) for key, value in pairs}
         content = {"recipe": recipe, "set": changes, "arms": arms}

@@ -15,10 +15,9 @@ from onlstm_capsule.model_cards.card import render_card
 from onlstm_capsule.scoring.report import build_report
 from tests.support import REAL_DATA, ROOT, by_label, json_lines, needs_real_data, table_rows
 
-# Each folder's recipe.
-PUBLISHED = {"haspeede2": "haspeede2-ensemble", "ami": "ami-adapter"}
+PUBLISHED = ["haspeede2", "ami"]
 TEST_SETS = {"tweets": "HaSpeeDe 2 tweets", "news": "HaSpeeDe 2 headlines", "ami": "AMI 2020"}
-MEASURED = PUBLISHED | {"haspeede2-small": "haspeede2-small"}
+MEASURED = [*PUBLISHED, "haspeede2-small"]
 
 
 def card_results(card):
@@ -66,7 +65,7 @@ def test_the_card_command_copies_evidence_and_no_weights(cli, trained, tmp_path)
 def test_committed_evidence_is_of_the_shipped_recipe(name):
     folder = ROOT / "model_cards" / name
     metrics, card = read_json(folder / "metrics.json"), ModelCard.load(folder / "README.md")
-    assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(MEASURED[name]))
+    assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(name))
     assert card_results(card) == run_results(metrics)
     assert card.data.base_model == metrics.get("base_model", recipe.model.backbone)
     assert "hatecheck" in metrics["audits"] and "### HateCheck" in card.text

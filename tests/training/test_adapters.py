@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -13,6 +14,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.exporting.export import export
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.labels.tasks import task_for
+from onlstm_capsule.models.backbones import MODEL_CLASSES
 from onlstm_capsule.models.evidence import read_predictions
 from onlstm_capsule.training import results, run
 from onlstm_capsule.training.models import backbone_of, build_config
@@ -26,6 +28,7 @@ from tests.support import (
     json_lines,
     run_alone,
     tagged_changes,
+    tiny_changes,
     tiny_tokenizer,
 )
 
@@ -216,5 +219,23 @@ def test_an_adapter_goes_on_with_more_layers_frozen_and_keeps_their_factors(
 
 @pytest.mark.parametrize(("multi_label", "expected"), [(True, 32), (False, None)])
 def test_runs_of_sentences_pass_on_to_labels_and_not_to_classes(multi_label, expected):
-    recipe, task = load_recipe("ami-adapter"), task_for(["calm", "rude"], multi_label=multi_label)
+    recipe, task = load_recipe("ami"), task_for(["calm", "rude"], multi_label=multi_label)
     assert build_config(recipe, backbone_of(recipe), task).sentence_window == expected
+
+
+@pytest.mark.parametrize(("name", "missing"), [("haspeede2", "PartisanLens"), ("ami", "EDOS")])
+def test_a_published_recipe_runs_on_the_organisers_files_alone(
+    name, missing, backbone, corpora, tmp_path, caplog
+):
+    changes = tiny_changes(backbone, "training.epochs=1", "training.batch_size=128")
+    metrics = train(load_recipe(name, changes), tmp_path, corpora)
+    assert re.search(f"the rows of {missing}.* are not learnt", caplog.text)
+    assert metrics["training_rows"] and (tmp_path / "adapter.safetensors").is_file()
+
+
+@pytest.mark.parametrize("name", ["haspeede2", "ami", "moderation-small"])
+@pytest.mark.parametrize("architecture", ["cnn_onlstm", "onlstm_capsule", "pooler", "stock"])
+def test_a_recipe_takes_any_other_architecture(name, architecture):
+    recipe = load_recipe(name, [f"model.architecture={architecture}"])
+    config = build_config(recipe, backbone_of(recipe), task_for(["calm", "rude"]))
+    assert type(config) is MODEL_CLASSES[architecture].config_class

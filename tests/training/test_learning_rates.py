@@ -6,7 +6,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.tasks import HATE_SPEECH
 from onlstm_capsule.training.tokenizer import build_tokenizer
 from onlstm_capsule.training.trainer import FoldTrainer, build_arguments
-from tests.support import built
+from tests.support import FULL, built
 
 SPREAD = ("training.layer_decay=0.5", "training.head_learning_rate=0.02")
 
@@ -65,4 +65,4 @@ def test_a_run_resumes_with_its_rates(trainer_for, tmp_path):
 @pytest.mark.parametrize("change", ["layer_decay=0", "layer_decay=1.1", "head_learning_rate=0"])
 def test_a_rate_out_of_range_is_refused(change):
     with pytest.raises(InputError, match=change.partition("=")[0]):
-        load_recipe("ami", [f"training.{change}"])
+        load_recipe(FULL["ami"], [f"training.{change}"])

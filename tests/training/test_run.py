@@ -10,7 +10,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
 from onlstm_capsule.training.trainer import FoldTrainer
-from tests.support import interrupted, launch_two, set_options, tiny_changes
+from tests.support import FULL, interrupted, launch_two, set_options, tiny_changes
 
 
 def weights(folder):
@@ -194,7 +194,7 @@ def test_a_collapsed_model_gets_a_warning(tiny_recipe, corpora, tmp_path, caplog
 
 @pytest.mark.slow
 def test_accelerate_launch_trains_with_two_cpu_processes(backbone, corpora, tmp_path):
-    command = ["train", "haspeede2", "--data", corpora, "--output", "run"]
+    command = ["train", FULL["haspeede2"], "--data", corpora, "--output", "run"]
     options = set_options(tiny_changes(backbone, "training.epochs=8", "training.batch_size=4"))
     result = launch_two(*command, *options, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
