@@ -15,6 +15,15 @@ RECIPES = Path(__file__).parent / "recipes"
 # Keys that hold names with a value each, so `--set` may give one entry.
 _MIXTURE = "data.mixture"
 _MAPPINGS = ("data.copies", _MIXTURE, "training.class_weights", "training.logit_offsets")
+_ARCHITECTURE = "model.architecture="
+_CNN, _CAPSULES = ("conv_", "k_max"), ("num_capsules", "capsule_dim", "routing_")
+_EITHER_HEAD = (*_CNN, *_CAPSULES, "onlstm_", "num_feature_layers", "use_pooler_output")
+_FOREIGN_HEAD_KEYS = {
+    "cnn_onlstm": _CAPSULES,
+    "onlstm_capsule": _CNN,
+    "pooler": _EITHER_HEAD,
+    "stock": _EITHER_HEAD,
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -54,8 +63,11 @@ def load_recipe(name_or_path: str | Path, changes: Sequence[str] = ()) -> Recipe
     if not isinstance(settings, dict):
         raise InputError(f"{source}: a recipe has the sections model, data and training.")
     settings.setdefault("name", path.stem)
-    for change in changes:
+    # First, so that a key of the head that is given with it is checked, and not dropped.
+    for change in sorted(changes, key=lambda change: not change.startswith(_ARCHITECTURE)):
         _apply(settings, change)
+        if change.startswith(_ARCHITECTURE):
+            _drop_other_heads_keys(settings["model"])
     try:
         return Recipe.model_validate(settings)
     except ValidationError as error:
@@ -92,6 +104,12 @@ def _apply(settings: dict[str, Any], change: str) -> None:
         if not isinstance(settings := settings[section], dict):
             raise InputError(f"The recipe's {section} must hold keys and values.")
     settings[name] = parse_yaml(value, f"--set {key}")
+
+
+def _drop_other_heads_keys(model: dict[str, Any]) -> None:
+    if isinstance(head := model.get("head"), dict):
+        foreign = _FOREIGN_HEAD_KEYS.get(str(model["architecture"]), ())
+        model["head"] = {k: v for k, v in head.items() if not str(k).startswith(foreign)}
 
 
 def _unknown_key(key: str) -> str:
