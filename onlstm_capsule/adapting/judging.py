@@ -17,6 +17,8 @@ FEWEST_TO_JUDGE = 20
 # With this many of each kind, a threshold moves half way to the one that suits them best.
 _HALF_WAY_ROWS = 50
 MOST_PRECISION_LOST = 0.03
+# Far under chance, even with the fewest rows. Any fit would beat such a start.
+_REVERSED_AUC = 0.25
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,11 @@ def fault(
     """Why the held-out rows show the adapted model to be worse."""
     for label, result in results.items():
         auc = result.contrast.auc
-        if auc and result.can_tell and not result.is_new and auc.interval[1] < -0.01:
+        if not auc or not result.can_tell or result.is_new:
+            continue
+        if auc.theirs < _REVERSED_AUC:
+            return f"the rows with {label} look far calmer than those without, as if reversed"
+        if auc.interval[1] < -0.01:
             return f"its held-out AUC for {label} is {auc.ours:.3f}, down from {auc.theirs:.3f}"
     theirs = start.about(
         start.task.labels.index(k) for k in decisions.labels if k in start.task.labels
