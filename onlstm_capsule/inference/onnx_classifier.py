@@ -19,7 +19,7 @@ from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.models.export import GRAPH_FILE, read_export_record
 
 # Enough rows for a matrix product to run at full rate, and few enough to stay in the cache.
-BATCH_TOKENS = 192
+BATCH_TOKENS = 384
 
 
 class OnnxClassifier(Classifier):
