@@ -13,21 +13,33 @@ data:
   labels: [toxicity, insult, profanity, threat, hate, misogyny]
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
-  split_seed: 3
-  # Mostly short texts, of both classes. The rest keep it from forgetting.
+  split_seed: 4
   mixture:
+    dynabench: {rows: 5500, max_characters: 110}
+    jigsaw-italian: {max_characters: 240}
+    jigsaw-translated: {rows: 700, balanced: true, max_characters: 200}
+    twittiro: {copies: {named: 0.1}}
+    pejorativity: {copies: {named: 0.3, disguised: 0.3}}
+    partisanlens: {unlabelled: true}
+    written-threads: {rows: 2000, copies: {named: 0.15, disguised: 0.1, joined: 0.03, replied: 0.05}}
     written-comments:
-      copies: {names: 1, named: 0.5, disguised: 0.1, hashtag: 0.1, replied: 0.05}
-    written-threads: {rows: 600, copies: {named: 0.2}}
-    twittiro: {rows: 300}
-    pejorativity: {rows: 300}
-    jigsaw-italian: {rows: 300, balanced: true, max_characters: 250}
-    dynabench: {rows: 1300, max_characters: 80}
+      copies: {names: 0.8, named: 0.4, disguised: 0.15, hashtag: 0.15, joined: 0.06, replied: 0.08}
+    written-italian:
+    wikinews: {rows: 300}
+    common-voice: {rows: 500, copies: {disguised: 0.2}}
 training:
   epochs: 1
   batch_size: 32
-  learning_rate: 2.5e-4
+  learning_rate: 4.0e-4
   warmup_share: 0.05
   frozen_layers: 4
   fit_thresholds: true
   miss_weight: 1.5
+  checkpoint_steps: 200
+distillation:
+  teacher: [moderation-large, moderation]
+  teacher_weights: [3, 1]
+  ngram_weight: 1
+  label_share: 0.4
+  splices_per_row: 0.15
+  temperature: 1
