@@ -13,18 +13,17 @@ data:
   labels: [toxicity, insult, profanity, threat, hate, misogyny]
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
-  split_seed: 5
-  # Mostly short texts, of both classes. The rest keep it from forgetting.
+  split_seed: 6
   mixture:
+    dynabench: {rows: 6000, max_characters: 90}
+    edos: {rows: 700, balanced: true, max_characters: 110}
     written-comments:
-      weight: 1.5
-      copies: {names: 0.3, named: 0.2, disguised: 0.1, hashtag: 0.15, joined: 0.04, replied: 0.08}
-    written-threads: {rows: 500, max_characters: 160}
-    written-italian: {rows: 500}
+      copies: {names: 0.45, named: 0.15, hashtag: 0.1, emoji: 0.05, joined: 0.03, replied: 0.04}
+    written-threads: {rows: 400, max_characters: 160}
+    written-italian: {rows: 800}
     twittiro: {rows: 400}
-    pejorativity: {rows: 200}
-    jigsaw-italian: {rows: 300, balanced: true, max_characters: 220}
-    dynabench: {rows: 1000, max_characters: 90}
+    pejorativity: {rows: 500}
+    jigsaw-italian: {rows: 700, max_characters: 240}
 training:
   epochs: 1
   batch_size: 32
