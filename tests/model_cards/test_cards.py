@@ -25,7 +25,7 @@ def card_results(card):
 
 
 def run_results(metrics):
-    return {k: round(v["score"], 4) for k, v in metrics["scores"].items() if k != "validation"}
+    return {k: round(v["score"], 4) for k, v in metrics["scores"].items() if k in TEST_SETS}
 
 
 @pytest.mark.parametrize("name", ["haspeede2", "ami"])
