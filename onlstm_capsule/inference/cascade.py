@@ -14,7 +14,7 @@ from onlstm_capsule.labels.target import Overrides
 from onlstm_capsule.models.model import Model
 
 # How far under a threshold, in log-odds, the first model must be to clear a text.
-MARGIN = 1.5
+MARGIN = 2.0
 _PROBE = ["Perché NON ve ne andate?! @anna 1d10t1 🙄 https://example.org &amp; #via"]
 
 
