@@ -1,6 +1,6 @@
 """Load a real server with concurrent clients, and check every answer against the library's.
 
-python benchmarks/serving.py MODEL FILE_OF_TEXTS [--clients N] [--long-share 0.02]
+python benchmarks/serving.py MODEL FILE_OF_TEXTS [--first MODEL] [--clients N] [--long-share 0.02]
 """
 
 import argparse
@@ -18,12 +18,14 @@ from http.client import HTTPConnection, HTTPException
 import numpy as np
 import psutil
 
+from onlstm_capsule.inference.cascade import Cascade
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.serving import paths
 from onlstm_capsule.tables.reader import read_rows
 
 TOLERANCE = 1e-4
 MEMORY_SAMPLES = 6
+BULK_TEXTS = 200
 JSON = {"Content-Type": "application/json"}
 # A long comment is so many of the file's texts, joined.
 TEXTS_IN_A_LONG_ONE = 30
@@ -39,8 +41,9 @@ class Answer:
 
 
 @contextmanager
-def running_server(model: str) -> Iterator[tuple[int, psutil.Process]]:
+def running_server(model: str, first: str | None) -> Iterator[tuple[int, psutil.Process]]:
     command = [sys.executable, "-m", "onlstm_capsule", "serve", model, "--port", "0"]
+    command += ["--first", first] if first else []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             ready = next(line for line in server.stderr or () if line.startswith("Serving"))
@@ -71,6 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("file")
+    parser.add_argument("--first")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--long-share", type=float, default=0.02)
@@ -81,7 +85,7 @@ def main() -> None:
     long = {" ".join(generator.choices(texts, k=TEXTS_IN_A_LONG_ONE)) for _ in range(count)}
     texts = texts[count:] + sorted(long)
     with (
-        running_server(arguments.model) as (port, server),
+        running_server(arguments.model, arguments.first) as (port, server),
         ThreadPoolExecutor(arguments.clients) as pool,
     ):
         start = time.perf_counter()
@@ -100,7 +104,13 @@ def main() -> None:
 
     asked = list({answer.text for answer in answers})
     classifier = Classifier.load(arguments.model)
+    if arguments.first:
+        classifier = Cascade(Classifier.load(arguments.first), classifier)
     flag_scores = classifier.target.flag_scores(classifier.probabilities(asked))
+    in_bulk = list({*asked} - long)[:BULK_TEXTS]
+    start = time.perf_counter()
+    classifier.probabilities(in_bulk)
+    print(f"In bulk: {1000 * (time.perf_counter() - start) / len(in_bulk):.1f} ms a short text")
     expected = dict(zip(asked, flag_scores, strict=True))
     gaps = [abs(own.score - expected[own.text]) for own in answers if own.score is not None]
     lost, wrong = len(answers) - len(gaps), sum(gap > TOLERANCE for gap in gaps)

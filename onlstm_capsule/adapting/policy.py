@@ -19,7 +19,7 @@ from onlstm_capsule.labels.decisions import Decisions
 FOLDS = 5
 FEWEST_OF_EACH_KIND = 3
 # What an anchor counts for, beside a row of the site's. For a new label it is only presumed a no.
-KNOWN_ANCHOR_WEIGHT, NEW_ANCHOR_WEIGHT = 1.0, 0.03
+KNOWN_ANCHOR_WEIGHT, NEW_ANCHOR_WEIGHT = 0.3, 0.03
 _SWEEPS = 4
 
 

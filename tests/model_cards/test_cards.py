@@ -71,13 +71,15 @@ def test_committed_evidence_is_of_the_shipped_recipe(name):
     assert "hatecheck" in metrics["audits"] and "### HateCheck" in card.text
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
-def test_a_pages_table_has_each_published_score_in_its_own_row(page):
-    rows = table_rows(page)
+def test_the_tables_have_each_published_score_in_its_own_row():
+    readme, results = table_rows("README.md"), table_rows("docs/results.md")
     for name in PUBLISHED:
         scores = run_results(read_json(ROOT / "model_cards" / name / "metrics.json"))
         for test, score in scores.items():
-            assert rows[TEST_SETS[test]]["Score"] == f"{score:.4f}"
+            row = results[TEST_SETS[test]]
+            assert row["In fp32"] == f"{score:.4f}"
+            assert readme[TEST_SETS[test]]["Score"] == row["Score"]
+            assert float(row["Score"]) == pytest.approx(score, abs=0.005)
 
 
 def committed_predictions(name, test):
