@@ -1,20 +1,21 @@
-"""Time a ready model, and put that on its card, beside the figures of its `validation.json`.
+"""Put a ready model's speed and memory on its card, beside the figures of its `validation.json`.
 
-python benchmarks/ready_card.py moderation FILE_OF_TWEETS
+python benchmarks/ready_card.py moderation --rate COMMENTS_A_SECOND --megabytes PEAK
+
+Both come from `whole_process.py`, on this machine.
 """
 
 import argparse
-import json
-import random
-import tempfile
 from pathlib import Path
 
-from commands import PREDICT, measure_command
+from huggingface_hub import hf_hub_download
 
+from onlstm_capsule import Classifier
 from onlstm_capsule.cores import default_threads
 from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.model_cards.card import render_card
 from onlstm_capsule.models.card_file import write_card
-from onlstm_capsule.tables.reader import read_rows
+from onlstm_capsule.training.hardware import describe_hardware
 
 CARDS = Path(__file__).parents[1] / "model_cards"
 GUIDED_BY = (
@@ -26,42 +27,22 @@ GUIDED_BY = (
 )
 
 
-def timed(name: str, texts: list[str]) -> tuple[float, float]:
-    """Texts a second without the start, and the peak in megabytes."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "texts.jsonl")
-        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-        # The first may have to fill the cache.
-        start = min(measure_command(*PREDICT, name, "--text", "ciao") for _ in range(2))
-        whole = measure_command(*PREDICT, name, path)
-    return len(texts) / (whole.seconds - start.seconds), whole.megabytes
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name")
-    parser.add_argument("file")
-    parser.add_argument("--rows", type=int, default=1000)
+    parser.add_argument("--rate", type=int, required=True)
+    parser.add_argument("--megabytes", type=int, required=True)
     arguments = parser.parse_args()
 
     folder = CARDS / arguments.name
-    texts = list(dict.fromkeys(row.text for row in read_rows(arguments.file)))
-    rate, megabytes = timed(arguments.name, random.Random(0).sample(texts, arguments.rows))
-    # Only now, since a child's peak memory starts from this process's.
-    from huggingface_hub import hf_hub_download
-
-    from onlstm_capsule import Classifier
-    from onlstm_capsule.model_cards.card import render_card
-    from onlstm_capsule.training.hardware import describe_hardware
-
     base = read_json(folder / "adapter.json")["base"]
     weights = Path(hf_hub_download(base["name"], "model.safetensors", revision=base["revision"]))
     comments = read_json(folder / "validation.json")["real_comments"]
     metrics = read_json(folder / "metrics.json")
     metrics["in_use"] = {
         **{key: comments[key] for key in ("precision", "recall", "rows", "abusive")},
-        "comments_a_second": round(rate),
-        "peak_megabytes": round(megabytes),
+        "comments_a_second": arguments.rate,
+        "peak_megabytes": arguments.megabytes,
         "download_megabytes": round(weights.stat().st_size / 1e6),
         "cores": default_threads(),
         "cpu": describe_hardware()["cpu"],

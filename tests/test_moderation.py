@@ -105,6 +105,16 @@ def test_each_ships_under_a_licence_for_commercial_use_with_its_evidence(name):
     assert Recipe.model_validate(stored) == load_recipe(name)
 
 
+@pytest.mark.parametrize("name", READY_MODELS)
+def test_a_card_and_the_docs_give_one_speed_and_one_peak(name):
+    (card,) = (
+        row for row in table_rows(f"model_cards/{name}/README.md").values() if "Download" in row
+    )
+    for page in ("docs/moderation-model.md", "docs/performance.md"):
+        for figure in ("Comments a second", "Peak memory"):
+            assert table_rows(page)[name][figure] == card[figure]
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/moderation-model.md"])
 @pytest.mark.parametrize("name", READY_MODELS)
 def test_each_models_row_has_its_measured_precision_and_recall(name, page):
