@@ -17,8 +17,8 @@ FEWEST_TO_JUDGE = 20
 # With this many of each kind, a threshold moves half way to the one that suits them best.
 _HALF_WAY_ROWS = 50
 MOST_PRECISION_LOST = 0.03
-# Far under chance, even with the fewest rows. Any fit would beat such a start.
-_REVERSED_AUC = 0.25
+# Any fit would beat such a start. A policy that only trades one harm for another gives about 0.25.
+_REVERSED_AUC = 0.15
 
 
 @dataclass(frozen=True)

@@ -149,7 +149,9 @@ def test_a_slow_job_on_a_cluster_that_grows_ends_and_uses_every_core(
 ):
     # It sees one core at its start, and Ray would end it after a tenth of a second's silence.
     code = "import ray\nreal, at_first = ray.cluster_resources, iter([{'CPU': 1}])\n"
-    code += f"ray.cluster_resources = lambda: next(at_first, None) or real()\n{SMALL_PARTS}"
+    code += "ray.cluster_resources = lambda: next(at_first, None) or real()\n"
+    # So many parts that the job outlasts the start of a second worker.
+    code += SMALL_PARTS.replace("500", "20")
     command = ["predict", exported["haspeede2"], archive, "--output", tmp_path / "out"]
     environment = os.environ | {"RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S": "0.1"}
     most = 0
