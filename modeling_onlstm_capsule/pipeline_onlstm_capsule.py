@@ -18,6 +18,9 @@ class WindowedTextClassificationPipeline(TextClassificationPipeline, ChunkPipeli
     only the first is read.
     """
 
+    def check_model_type(self, supported_models: Any) -> None:
+        """The stock check logs an error for any class outside transformers' own list."""
+
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         # The stock pipeline would take a `datasets` column or a tuple for a single input.
         if isinstance(inputs, Iterable) and not isinstance(inputs, str | Mapping):

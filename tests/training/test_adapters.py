@@ -36,6 +36,7 @@ ADAPT = ("adapter.rank=4", "training.frozen_layers=1")
 TEXTS = [*AWKWARD_TEXTS[:-1], "oggi " * 60 + "<b>p i o g g i a</b>"]
 SCORE_ALONE = """
 import json, transformers
+transformers.pipelines.base.logger.error = sys.exit
 model = transformers.AutoModel.from_pretrained(sys.argv[1], trust_remote_code=True)
 classify = transformers.pipeline("text-classification", model=sys.argv[1], trust_remote_code=True)
 print(json.dumps(classify(json.loads(sys.argv[2]), top_k=None)))
