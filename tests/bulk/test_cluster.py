@@ -23,6 +23,20 @@ from onlstm_capsule.bulk import cluster
 cluster.PART_ROWS = 500
 main()
 """
+# It sees one core at its start. Each worker signs in, and dawdles for as long as it is alone.
+SLOW_ON_ONE_CORE = """
+import os, pathlib, sys, time, ray
+from onlstm_capsule.bulk import cluster
+workers, at_first = pathlib.Path(sys.argv.pop(1)), iter([{"CPU": 1}])
+real = ray.cluster_resources
+ray.cluster_resources = lambda: next(at_first, None) or real()
+class Slow(cluster.PartScorer):
+    def __call__(self, part):
+        (workers / str(os.getpid())).touch()
+        time.sleep(8 if len(os.listdir(workers)) < 2 else 0.2)
+        return super().__call__(part)
+cluster.PartScorer = Slow
+"""
 ROWS = 4000
 
 
@@ -147,20 +161,13 @@ def test_a_cluster_of_another_version_gets_a_message(cli, exported, archive, tmp
 def test_a_slow_job_on_a_cluster_that_grows_ends_and_uses_every_core(
     address, exported, archive, tmp_path
 ):
-    # It sees one core at its start, and Ray would end it after a tenth of a second's silence.
-    code = "import ray\nreal, at_first = ray.cluster_resources, iter([{'CPU': 1}])\n"
-    code += "ray.cluster_resources = lambda: next(at_first, None) or real()\n"
-    # So many parts that the job outlasts the start of a second worker.
-    code += SMALL_PARTS.replace("500", "20")
+    (workers := tmp_path / "workers").mkdir()
     command = ["predict", exported["haspeede2"], archive, "--output", tmp_path / "out"]
+    # Ray would end it after a tenth of a second's silence.
     environment = os.environ | {"RAY_DATA_EXECUTION_NO_PROGRESS_TIMEOUT_S": "0.1"}
-    most = 0
-    with subprocess.Popen(
-        [sys.executable, "-c", code, *command, "--ray", address], env=environment
-    ) as run:
-        while run.poll() is None:
-            children = psutil.Process().children(recursive=True)
-            with suppress(psutil.Error):
-                most = max(most, sum("PartScorer" in " ".join(own.cmdline()) for own in children))
-            time.sleep(0.1)
-    assert (run.returncode, most) == (0, 2)
+    subprocess.run(
+        [sys.executable, "-c", SLOW_ON_ONE_CORE + SMALL_PARTS, workers, *command, "--ray", address],
+        env=environment,
+        check=True,
+    )
+    assert len(list(workers.iterdir())) == 2
