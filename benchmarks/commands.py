@@ -10,7 +10,7 @@ from dataclasses import dataclass
 PREDICT = (sys.executable, "-m", "onlstm_capsule", "predict")
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Cost:
     seconds: float
     megabytes: float

@@ -18,8 +18,9 @@ from http.client import HTTPConnection, HTTPException
 import numpy as np
 import psutil
 
-from onlstm_capsule.inference.cascade import Cascade
+from onlstm_capsule.inference.cascade import with_first
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.serving import paths
 from onlstm_capsule.tables.reader import read_rows
 
@@ -103,9 +104,8 @@ def main() -> None:
         elapsed = time.perf_counter() - start
 
     asked = list({answer.text for answer in answers})
-    classifier = Classifier.load(arguments.model)
-    if arguments.first:
-        classifier = Cascade(Classifier.load(arguments.first), classifier)
+    first = resolve(arguments.first) if arguments.first else None
+    classifier = with_first(Classifier.load(arguments.model), first)
     flag_scores = classifier.target.flag_scores(classifier.probabilities(asked))
     in_bulk = list({*asked} - long)[:BULK_TEXTS]
     start = time.perf_counter()
