@@ -30,6 +30,7 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         label_thresholds: From which score each label of a multi-label model is given, if not 0.5.
         window_overlap: The share of a window that the next one repeats, at least.
         sentence_window: To score a long text in runs of whole sentences, of about so many tokens.
+        cut_long_sentences: Whether a much longer sentence is also cut, into overlapping runs.
     """
 
     def __init__(
@@ -41,12 +42,14 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
         label_thresholds: dict[str, float] | None = None,
         window_overlap: float = Scorer.window_overlap,
         sentence_window: int | None = None,
+        cut_long_sentences: bool = False,
         **kwargs: Any,
     ) -> None:
         self.label_thresholds = label_thresholds
         self.window_rule = window_rule
         self.window_overlap = window_overlap
         self.sentence_window = sentence_window
+        self.cut_long_sentences = cut_long_sentences
         self.neutral_label_id = neutral_label_id
         self.calibration_temperature = calibration_temperature
         super().__init__(classifier_dropout=classifier_dropout, **kwargs)

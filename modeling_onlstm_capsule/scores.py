@@ -17,6 +17,9 @@ WINDOW_RULES = ("max", "mean")
 DEFAULT_THRESHOLD = 0.5
 _SENTENCE_ENDS = (".", "!", "?")
 _FEWEST_TOKENS = 6
+# A text or a sentence stays whole unless it is this many times as long as `sentence_window`.
+_SLACK = 1.5
+_SENTENCE_OVERLAP = 0.25
 
 
 def window_length(config: Mapping[str, Any], requested: int) -> int:
@@ -43,7 +46,7 @@ def sentence_starts(pieces: Sequence[str], most: int) -> list[int]:
 
     A text that is not half as long again stays whole, and a quotation stays with its reply.
     """
-    if len(pieces) <= 1.5 * most:
+    if len(pieces) <= _SLACK * most:
         return []
     starts, is_quoted = [], False
     for index, (piece, following) in enumerate(pairwise(pieces), start=1):
@@ -55,6 +58,21 @@ def sentence_starts(pieces: Sequence[str], most: int) -> list[int]:
         if end - cuts[-1] > most and start - cuts[-1] >= _FEWEST_TOKENS:
             cuts.append(start)
     return cuts[1:]
+
+
+def overlapping_spans(
+    pieces: Sequence[str], start: int, end: int, most: int
+) -> list[tuple[int, int]]:
+    """Cut a long run of tokens into spans of about `most`, which overlap and keep words whole."""
+    if end - start <= _SLACK * most:
+        return [(start, end)]
+
+    def next_word(index: int, step: int) -> int:
+        nearby = range(index, index + step * _FEWEST_TOKENS, step)
+        return next((i for i in nearby if i in (start, end) or pieces[i].startswith("▁")), index)
+
+    windows = split_windows(range(start - 1, end + 1), most + 2, _SENTENCE_OVERLAP)
+    return [(next_word(window[1], -1), next_word(window[-2] + 1, 1)) for window in windows]
 
 
 def _activate(logits: NDArray[np.float64], activation: str) -> NDArray[np.float64]:
@@ -90,6 +108,7 @@ class Scorer:
     thresholds: tuple[float, ...] = field(default=(), repr=False)
     window_overlap: float = field(default=0.5, repr=False)
     sentence_window: int | None = field(default=None, repr=False)
+    cut_long_sentences: bool = field(default=False, repr=False)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Scorer":
@@ -101,21 +120,25 @@ class Scorer:
             activation = "sigmoid"
         else:
             activation = "softmax"
-        keys = ("window_rule", "window_overlap", "sentence_window", "calibration_temperature")
+        keys = ("window_rule", "window_overlap", "calibration_temperature")
+        sentence_keys = ("sentence_window", "cut_long_sentences")
         labels = [config["id2label"][index] for index in sorted(config["id2label"], key=int)]
         stored = config.get("label_thresholds") or {}
         return cls(
             activation,
             neutral_label_id=_neutral_label_id(config, labels) if activation == "softmax" else 0,
             thresholds=tuple(stored.get(label, DEFAULT_THRESHOLD) for label in labels if stored),
-            **{key: config[key] for key in keys if key in config},
+            **{key: config[key] for key in (*keys, *sentence_keys) if key in config},
         )
 
     def windows(self, ids: Sequence[int], pieces: Sequence[str], length: int) -> list[list[int]]:
         """`pieces` spell the `ids`. Short windows keep harmless sentences from hiding an insult."""
-        if not (cuts := self.sentence_window and sentence_starts(pieces, self.sentence_window)):
+        if not (most := self.sentence_window):
             return split_windows(ids, length, self.window_overlap)
-        runs = ([ids[0], *ids[start:end], ids[-1]] for start, end in pairwise([1, *cuts, -1]))
+        spans = list(pairwise([1, *sentence_starts(pieces, most), len(ids) - 1]))
+        if self.cut_long_sentences:
+            spans = [part for span in spans for part in overlapping_spans(pieces, *span, most)]
+        runs = ([ids[0], *ids[start:end], ids[-1]] for start, end in spans)
         return [own for run in runs for own in split_windows(run, length, self.window_overlap)]
 
     def deciding_windows(self, window_logits: NDArray) -> NDArray[np.intp]:

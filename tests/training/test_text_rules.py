@@ -53,7 +53,7 @@ def test_what_is_no_disguise_stays(text):
 @pytest.mark.parametrize(
     ("text", "plain"),
     [
-        ("<P class='a b'>uno<br/>due</P><!-- tre -->", "uno due tre"),
+        ("<P class='a b'>sette<br/>due</P><!-- tre -->", "sette. due. tre"),
         ("id<span></span>iota &lt;b&gt;", "idiota"),
         ("l&amp;#39;anno&nbsp;&#x69;n &Ntilde; &lt;3", "l'anno in Ñ <3"),
         ("i\u0301\u0322\u0317d\u0350io\u00adta perche\u0336\u0301", "idiota perché"),

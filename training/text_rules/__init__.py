@@ -11,23 +11,30 @@ from collections.abc import Callable, Iterable
 
 from tokenizers import Regex, normalizers
 
-from onlstm_capsule.training.text_rules import letters, links, markup
+from onlstm_capsule.training.text_rules import breaks, letters, links, markup
 from onlstm_capsule.training.text_rules.character_map import character_map
 
 
 def text_rules(is_known: Callable[[str], bool], lowercase: bool) -> list[normalizers.Normalizer]:
     """`is_known` says whether the vocabulary has a character. Emoji that it lacks are named."""
     return [
-        *_replace([*markup.entities(), letters.flags(), letters.INVISIBLE]),
+        *_replace([*markup.entities(), letters.flags(), letters.INVISIBLE, letters.EMOJI_RUN]),
         normalizers.NFKD(),
         *_replace(letters.marks()),
         normalizers.NFC(),
         character_map(letters.emoji_names(is_known) | letters.styled()),
         *_replace([*letters.look_alikes(), *markup.quotations(), *markup.html(), *markup.bbcode()]),
-        *_replace([*links.links_and_handles(), *markup.markdown(), *markup.hashtags()]),
-        *_replace([letters.spaced(), *letters.digits()]),
+        *_replace(
+            [
+                *markup.inline_tags(),
+                *links.links_and_handles(),
+                *markup.markdown(),
+                *markup.hashtags(),
+            ]
+        ),
+        *_replace([letters.spaced(), *letters.digits(), *breaks.breaks()]),
         character_map(letters.of_stand_ins() | (letters.lower_case() if lowercase else {})),
-        *_replace([*letters.stretched(), (r"\A\s+|(?<!\s)\s++\z", "")]),
+        *_replace(letters.stretched()),
     ]
 
 

@@ -13,6 +13,10 @@ INVISIBLE = (
     "",
 )
 _HALF_A_FLAG = r"[\x{1F1E6}-\x{1F1FF}]"
+# Letters in circles and squares are left out, since they spell words.
+_EMOJI = r"[\x{2300}-\x{23FF}\x{25A0}-\x{27BF}\x{2B00}-\x{2BFF}\x{1F200}-\x{1FAFF}]"
+# An emoji, or a group of up to four, counts twice however often it is repeated.
+EMOJI_RUN = (rf"({_EMOJI}(?:\s?{_EMOJI}){{0,3}}?)\s?\1\K(?:\s?\1)++", "")
 
 _OVERLAYS = r"[\x{305}\x{332}-\x{338}\x{33F}\x{488}\x{489}\x{20D0}-\x{20FF}]"
 _MARK = r"[\x{300}-\x{36F}\x{1AB0}-\x{1AFF}\x{1DC0}-\x{1DFF}\x{FE20}-\x{FE2F}]"
@@ -59,7 +63,8 @@ def emoji_names(is_known: Callable[[str], bool]) -> dict[str, str]:
 def flags() -> tuple[str, str]:
     """All read alike, so no country moves a score. Halves that make no flag show as letters."""
     real = "|".join(sign for sign in emoji.EMOJI_DATA if "\U0001f1e6" <= sign[0] <= "\U0001f1ff")
-    return rf"(?={_HALF_A_FLAG})(?<!{_HALF_A_FLAG})(?:{real})++(?!{_HALF_A_FLAG})", " bandiera "
+    run = rf"(?:(?:{real})++(?!{_HALF_A_FLAG})(?: (?={_HALF_A_FLAG}))?)++"
+    return rf"(?={_HALF_A_FLAG})(?<!{_HALF_A_FLAG}){run}", " bandiera "
 
 
 def styled() -> dict[str, str]:

@@ -4,10 +4,13 @@ import string
 from collections.abc import Iterator
 from html.entities import html5
 
+from onlstm_capsule.addresses import LINK_PIECE, LINK_START
 from onlstm_capsule.training.text_rules.letters import ACCENT
-from onlstm_capsule.training.text_rules.words import ABUSIVE, COMMON
+from onlstm_capsule.training.text_rules.words import ABUSIVE, COMMON, LEADING, LINKING
 
 _ENTITY_SIGNS = "'\"<>/!?.,:-()*@’‘“”«»…–—€°àèéìòùÀÈÉÌÒÙ"  # noqa: RUF001
+# Each costs a pass over the text, so these are only the emoji that abuse often rests on.
+_ENTITY_EMOJI = "🖕🤮💩🤡🐒🦍🐷🐖🔪🔫💣🤬"
 _ENTITY_ACCENTS = {"grave": 0x300, "acute": 0x301, "circ": 0x302, "tilde": 0x303, "uml": 0x308}
 
 _INLINE_TAGS = "a|abbr|b|big|code|del|em|font|i|ins|mark|s|small|span|strike|strong|sub|sup|u|wbr"
@@ -19,21 +22,22 @@ _SETTINGS = (
 _VALUE = r"""\s*=\s*(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
 # Each attribute needs its value, so that "<a casa tua>" stays.
 _TAG_END = rf"(?>(?:\s++[\w:-]++{_VALUE}){{0,20}})\s*+/?>"
-_WORDS = rf"(?:{ABUSIVE}|(?<![\w-]){COMMON} \p{{L}})"
+_WORDS = rf"(?:{ABUSIVE}|(?<![\w-]){COMMON} \p{{L}}|\p{{L}} {LINKING} \p{{L}})"
 
 _INLINE_CODES = "b|i|u|s|strike|sub|sup|size|color|colour|font|url|email|spoiler|highlight"
 _BLOCK_CODES = r"center|left|right|code|img|list|\*|hr|youtube|video"
 _CODE_END = rf"(?:=(?![^\[\]]{{0,300}}?{_WORDS})[^\[\]]{{0,300}})?\]"
 
-# A private-use character marks where a pair of Markdown's signs closes.
-_CLOSED = chr(0xF0100)
+# Private-use characters mark where a pair of Markdown's signs closes, and where inline tags stood.
+_CLOSED, _START_TAG, _END_TAG = map(chr, range(0xF0100, 0xF0103))
 
 
 def entities() -> Iterator[tuple[str, str]]:
     # First, since text is often escaped twice.
     yield r"&(?:(?:amp|AMP|#0*38|#[xX]0*26);)+", "&"
-    yield _entity(" \t\n\r\xa0\u2002\u2003\u2009"), " "
-    for sign in _ENTITY_SIGNS:
+    yield _entity(" \t\xa0\u2002\u2003\u2009"), " "
+    yield _entity("\n\r"), "\n"
+    for sign in _ENTITY_SIGNS + _ENTITY_EMOJI:
         yield _entity(sign), sign
     for letter in string.ascii_lowercase:
         yield _entity(letter + letter.upper()), letter
@@ -56,9 +60,15 @@ def quotations() -> Iterator[tuple[str, str]]:
     line = r"^ {0,3}>(?>[> ]{0,9})(?![.<_:])"
     yield rf"(?:{line}|\G(?!\A))[^\n]*+\K\n {{0,3}}>[> ]{{0,9}}", " "
     yield rf"{line}[^\n]++\K(?:\n|\z)", " »\n"
+    # Words in the place of the quoted author's name come before the quotation.
+    phrase = rf"\[(?i:quote)=(?=[^\[\]]{{0,300}}?(?:{_WORDS}|\b\p{{Ll}}++ \p{{Ll}}))"
+    yield rf"{phrase}[^\[\]]{{1,300}}\K\]", " « "
+    yield phrase, " "
     opening = rf"<(?i:blockquote)(?![^>]{{0,300}}?{_WORDS}){_TAG_END}|\[(?i:quote){_CODE_END}"
     yield rf"{line}(?=[^\n])|{opening}", " « "
     yield r"</(?i:blockquote)>|\[/(?i:quote)\]", " » "
+    # A quotation is scored whole, so one that never closes would take in the rest of the comment.
+    yield r"«(?![^«»]*+»)", " "
 
 
 def html() -> Iterator[tuple[str, str]]:
@@ -67,15 +77,33 @@ def html() -> Iterator[tuple[str, str]]:
     no_words = rf"""(?!\s*=\s*["']?[^"'<>]{{0,300}}?{_WORDS})"""
     others = rf"(?:\s+[\w:-]+{_VALUE})*?"
     yield rf"(?:{tag}|\G(?!\A)){others}\K\s+(?i:{_SETTINGS}){no_words}{_VALUE}", ""
-    yield rf"</?(?i:{_INLINE_TAGS})\s*/?>", ""
-    yield rf"</?(?i:{_BLOCK_TAGS})\s*/?>|<!--|-->", " "
+    yield rf"<(?i:{_INLINE_TAGS})\s*/?>", _START_TAG
+    yield rf"</(?i:{_INLINE_TAGS})\s*>", _END_TAG
+    yield r"<(?i:img)\s*/?>|<!--|-->", " "
+    yield rf"</?(?i:{_BLOCK_TAGS})\s*/?>", "\n"
     name = rf"\s+(?![\w:-]{{0,30}}?{ABUSIVE})[\w:-]{{1,30}}\s*=\s*[\"']?"
     yield rf"""(?:{tag}(?:{name})?|\G(?!\A)(?<!>)[^<]*?\K["']?(?:{name}|\s?/?>))""", " "
 
 
 def bbcode() -> Iterator[tuple[str, str]]:
-    yield rf"\[/?(?i:{_INLINE_CODES}){_CODE_END}", ""
-    yield rf"\[/?(?i:{_BLOCK_CODES}){_CODE_END}", " "
+    yield rf"\[(?i:{_INLINE_CODES}){_CODE_END}", _START_TAG
+    yield rf"\[/(?i:{_INLINE_CODES}){_CODE_END}", _END_TAG
+    yield rf"\[/?(?i:{_BLOCK_CODES}){_CODE_END}", "\n"
+
+
+def inline_tags() -> Iterator[tuple[str, str]]:
+    """Turn the place of each inline tag into a space between two words, and drop it inside one."""
+    tag = f"[{_START_TAG}{_END_TAG}]"
+    yield f"{_START_TAG}{_END_TAG}", ""
+    link = f"{LINK_START}(?>{LINK_PIECE}{{1,300}})"
+    address = rf"(?:(?<!\w)@{tag}{{0,9}}\w++|{link})\K{_END_TAG}(?={tag}{{0,9}}\w)"
+    between_words = (
+        rf"(?<=\w){_END_TAG}{{1,9}}{_START_TAG}(?={tag}{{0,9}}\w)",
+        rf"(?<![\p{{L}}{tag}]){tag}{{0,9}}{LEADING}\K{tag}(?={tag}{{0,9}}\p{{L}})",
+        rf"(?<=\w){tag}{{1,9}}(?={ABUSIVE}|\p{{Lu}}\p{{Ll}}|@\w|{LINK_START})",
+    )
+    yield "|".join([address, *between_words]), " "
+    yield tag, ""
 
 
 def markdown() -> Iterator[tuple[str, str]]:

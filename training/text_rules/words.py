@@ -19,7 +19,7 @@ _WHOLE = (
     "|verm[ei]|feccia|fogna|lurid[oaie]|sporc(?:o|a|hi|he)|infam[ei]|fallit[oaie]|sfigat[oaie]"
     "|ladr[oaie]|vendut[oaie]|somar[oaie]|asin[oaie]|capr[ae]|oc(?:a|he)|scimmi[ae]|zingar[oaie]"
     "|cafon[aei]|ciccion[aei]|pirla|ebet[ei]|scarafaggi[o]?|carogn[ae]|letame|bestia|bestie"
-    "|muori|morite|crepa|crepate|ammazzo|uccido|sparo|sparati|stupro|brucia|sparisci|taci|zitt[oaie]"
+    "|morte|muori|morite|crepa|crepate|ammazzo|uccido|sparo|sparati|stupro|brucia|sparisci|taci|zitt[oaie]"
     "|shit|cunt|whore|slut"
 )
 # A digit may stand for a vowel here as anywhere else.
@@ -31,3 +31,10 @@ ABUSIVE = rf"(?:(?i:{_STEMS})|(?:(?<!\p{{L}})|(?<=\p{{Ll}})(?=\p{{Lu}}))(?i:{_WH
 LEADING = r"(?i:un|uno|una|dei|degli|delle|sei|siete|ti|vi|devi|dovete|brutt[oaie]|sporc[oa])"
 # No name or setting is one of these.
 COMMON = rf"(?i:{LEADING}|il|lo|gli|di|che|non|tu|te|voi|tua|tuo|dove|sono|tutt[ie]|vai|stai)"
+# These join words into a phrase. "de" and "della" are left out, since surnames have them.
+LINKING = r"(?i:a|ai|al|alla|alle|agli|gli|le|la|il|nei|nel|con|per)"
+# What is left of a word whose first letter was typed as @, and that looks like a handle.
+AFTER_AN_A = (
+    r"(?i:nimal[ei]|sin[oaie]|ssassin[oaie]|mmazz\w{1,6}|bort[oi]|nalfabet[aie]|rrogant[ei]"
+    r"|normal[ei]|frican[oaie]|rab[oaie]|lbanes[ei]|ndicappat[oaie]|ffog\w{1,6}|mmerda|rpi[ae])\b"
+)
