@@ -99,6 +99,7 @@ class Download(Section):
 class CorpusSpec(Credit):
     """`rows` is the size of `file` as released, and `folder` is where the spec itself lies.
 
+    The rows of `more_files` follow those of `file`, and count in `rows`.
     `model_labels` is a table of ids and labels, which fills in what the rules leave unknown.
     """
 
@@ -107,6 +108,7 @@ class CorpusSpec(Credit):
     source: str
     preparation: str
     file: str
+    more_files: list[str] = []
     downloads: list[Download] = []
     rows: Count | None = None
     encoding: str = "utf-8"

@@ -66,6 +66,8 @@ def load_recipe(name_or_path: str | Path, changes: Sequence[str] = ()) -> Recipe
     # First, so that a key of the head that is given with it is checked, and not dropped.
     for change in sorted(changes, key=lambda change: not change.startswith(_ARCHITECTURE)):
         _apply(settings, change)
+        for stage in _stages_that_set(settings, change):
+            _apply(stage, change)
         if change.startswith(_ARCHITECTURE):
             _drop_other_heads_keys(settings["model"])
     try:
@@ -104,6 +106,15 @@ def _apply(settings: dict[str, Any], change: str) -> None:
         if not isinstance(settings := settings[section], dict):
             raise InputError(f"The recipe's {section} must hold keys and values.")
     settings[name] = parse_yaml(value, f"--set {key}")
+
+
+def _stages_that_set(settings: dict[str, Any], change: str) -> Iterator[dict[str, Any]]:
+    """A change must reach these too, or their own value would hide it."""
+    section, key, *_ = [*change.partition("=")[0].strip().split("."), ""]
+    for stage in settings["stages"] if isinstance(settings.get("stages"), list) else ():
+        keys = stage.get(section) if isinstance(stage, dict) else None
+        if isinstance(keys, dict) and (not key or key in keys or section not in settings):
+            yield stage
 
 
 def _drop_other_heads_keys(model: dict[str, Any]) -> None:

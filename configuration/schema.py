@@ -41,8 +41,9 @@ _HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
 CopyKind = Literal["plain", "swapped", "quoted", "negated", "disguised"]
 MixedCopyKind = Literal[
-    "plain", "swapped", "disguised", "named", "names", "emoji", "hashtag", "joined", "replied"
-]
+    "plain", "swapped", "disguised", "named", "names", "emoji", "hashtag", "joined", "replied",
+    "wrapped", "combined", "slurs",
+]  # fmt: skip
 Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -99,6 +100,7 @@ class MixedCorpus(Section):
     folder: Name | None = None
     optional: bool = False
     unlabelled: bool | None = None
+    label_share: Annotated[Number, Field(le=1)] | None = None
 
 
 class DataSettings(Section):
@@ -199,6 +201,7 @@ class TrainingSettings(Section):
     logit_offsets: dict[Name, Offset] | None = None
     freeze_word_embeddings: bool = True
     frozen_layers: Annotated[int, Field(strict=True)] = 0
+    encoder_dropout: bool | None = None
     group_by_length: bool = False
     truncate: bool | None = None
     fit_thresholds: bool | None = None
@@ -233,25 +236,53 @@ class DistillationSettings(Section):
         return self
 
 
+class Stage(Section):
+    """The keys that one stage sets, each in place of the recipe's."""
+
+    data: dict[str, Any] | None = None
+    training: dict[str, Any] | None = None
+    distillation: dict[str, Any] | None = None
+
+
 class Recipe(Section):
     """All that decides a run's result, but for the data itself."""
 
     name: str
+    guided_by: str | None = None
     model: ModelSettings
     data: DataSettings
     training: TrainingSettings = TrainingSettings()
     adapter: AdapterSettings | None = None
     distillation: DistillationSettings | None = None
+    stages: Annotated[list[Stage], Field(min_length=1)] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.stages:
+            if any(stage.data.fold == "all" for stage in self.stage_recipes()):
+                raise ValueError("a recipe with stages trains one fold, so data.fold cannot be all")
+            return self
         if self.adapter and not self.training.freeze_word_embeddings:
             raise ValueError("adapters need training.freeze_word_embeddings=true")
         if self.distillation and self.training.class_weights:
             raise ValueError("training.class_weights does not apply to distillation")
-        if not self.distillation and any(p.unlabelled for p in self.data.mixed_corpora.values()):
+        parts = self.data.mixed_corpora.values()
+        if not self.distillation and any(part.label_share is not None for part in parts):
+            raise ValueError("a corpus's label_share needs a distillation.teacher")
+        if not self.distillation and any(part.unlabelled for part in parts):
             raise ValueError("an unlabelled corpus needs a distillation.teacher")
         return self
+
+    def stage_recipes(self) -> list["Recipe"]:
+        """Each stage as a recipe of its own. A recipe without stages is its only one."""
+        if not self.stages:
+            return [self]
+        shared = self.model_dump(exclude={"stages", "guided_by"}, exclude_none=True)
+        changes = (stage.model_dump(exclude_none=True) for stage in self.stages)
+        return [
+            Recipe.model_validate(shared | {k: shared.get(k, {}) | v for k, v in own.items()})
+            for own in changes
+        ]
 
     @property
     def teachers(self) -> list[str]:

@@ -4,6 +4,7 @@ import logging
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -107,20 +108,26 @@ class Distillation:
         pool = [e for e in training if e.language == LANGUAGE or not settings.ngram_weight]
         splices = splice_examples(pool, round(settings.splices_per_row * len(pool)), self.seed)
         examples = [*training, *(unlabelled(splice, self.task) for splice in splices)]
+        labels = label_table(examples, self.task)
+        if not self.task.multi_label:
+            labels[np.isnan(labels).any(axis=1)] = np.nan
+        usual = settings.label_share or 0
+        shares = np.array([[usual if e.label_share is None else e.label_share] for e in examples])
+        # A row that keeps all of its labels is not shown to the teachers.
+        is_taught = (shares[:, 0] < 1) | np.isnan(labels).all(axis=1)
         if (path := checkpoints / TEACHER_LOGITS).is_file():
             logits = np.load(path)
         else:
-            logits = self._mean_logits(examples, tokenizer, bf16)
+            logits = np.zeros_like(labels)
+            logits[is_taught] = self._mean_logits([*compress(examples, is_taught)], tokenizer, bf16)
             if save:
                 checkpoints.mkdir(parents=True, exist_ok=True)
                 with replacing_path(path) as partial, partial.open("wb") as stream:
                     np.save(stream, logits)
         softened = logits.astype(np.float64) / settings.temperature
         scores = expit(softened) if self.task.multi_label else softmax(softened, axis=1)
-        labels = label_table(examples, self.task)
-        if not self.task.multi_label:
-            labels[np.isnan(labels).any(axis=1)] = np.nan
-        targets = scores + (settings.label_share or 0) * np.nan_to_num(labels - scores)
+        taught = scores + shares * np.nan_to_num(labels - scores)
+        targets = np.where(is_taught[:, None], taught, labels)
         return Lessons([example.text for example in examples], targets, settings.temperature)
 
     def _mean_logits(self, examples: Sequence[Example], tokenizer: Any, bf16: bool) -> NDArray:

@@ -1,6 +1,7 @@
 """Building the model that a recipe describes."""
 
 import inspect
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -30,8 +31,9 @@ _TASK_FIELDS = (
 )
 
 
-def backbone_of(recipe: Recipe) -> TorchModel:
-    return resolve(recipe.model.backbone).in_pytorch("Start from the model that it was made from.")
+def backbone_of(recipe: Recipe, earlier_stage: Path | None = None) -> TorchModel:
+    name = earlier_stage or recipe.model.backbone
+    return resolve(name).in_pytorch("Start from the model that it was made from.")
 
 
 def build_config(recipe: Recipe, source: TorchModel, task: Task) -> Any:
@@ -55,6 +57,7 @@ def build_config(recipe: Recipe, source: TorchModel, task: Task) -> Any:
     # A class is about a whole text, so a ready model's runs of sentences are not passed on to it.
     if settings.sentence_window or ("sentence_window" in fields and not multi_label):
         fields["sentence_window"] = settings.sentence_window
+        fields["cut_long_sentences"] = bool(settings.sentence_window)
     if settings.latin_only:
         fields["latin_only"] = True
     if settings.layers:
@@ -93,6 +96,10 @@ def build_model(recipe: Recipe, backbone: TorchModel, config: Any) -> Any:
     kept = dict(model.named_modules())
     factors = {key: own for key, own in start.factors.items() if key.rpartition(".")[0] in kept}
 
+    if recipe.training.encoder_dropout is False:
+        for module in model.roberta.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0.0
     if recipe.adapter:
         add_adapters(model, recipe, factors)
         return model

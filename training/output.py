@@ -66,7 +66,7 @@ def check_output(
             role = key.partition(".")[2]
             raise InputError(f"{folder} holds the {role} itself. Choose another --output.")
     if overwrite:
-        ours = set(_written_files(folder))
+        ours = set(written_files(folder))
         for path in _files_of(folder, identity, lambda _: sets):
             if path.exists() and path not in ours:
                 raise InputError(f"{path} is not of the run that is there. Move it away.")
@@ -97,16 +97,21 @@ def claimed(folder: Path) -> Iterator[None]:
 def start_output(folder: Path, recipe: Recipe, identity: dict[str, Any], overwrite: bool) -> None:
     """Begin in a checked folder. Overwriting removes only what the run that is there wrote."""
     if overwrite and (folder / RUN_FILE).is_file():
-        for path in list(_written_files(folder)):
-            path.unlink(missing_ok=True)
-        for own in _model_folders(folder, read_json(folder / RUN_FILE)):
-            remove_checkpoints(own)
-            if not holds_users_readme(own):
-                (own / CARD_FILE).unlink(missing_ok=True)
-            with suppress(OSError):
-                own.rmdir()
+        remove_run(folder)
     write_json(folder / RUN_FILE, identity)
     (folder / RECIPE_FILE).write_text(dump_recipe(recipe), encoding="utf-8")
+
+
+def remove_run(folder: Path) -> None:
+    """Delete what the run in `folder` wrote, but for its identity and its recipe."""
+    for path in list(written_files(folder)):
+        path.unlink(missing_ok=True)
+    for own in _model_folders(folder, read_json(folder / RUN_FILE)):
+        remove_checkpoints(own)
+        if not holds_users_readme(own):
+            (own / CARD_FILE).unlink(missing_ok=True)
+        with suppress(OSError):
+            own.rmdir()
 
 
 def _model_folders(folder: Path, identity: dict[str, Any]) -> list[Path]:
@@ -115,7 +120,7 @@ def _model_folders(folder: Path, identity: dict[str, Any]) -> list[Path]:
     return [folder / f"{FOLD_PREFIX}{fold}" for fold in range(1, identity["data.folds"] + 1)]
 
 
-def _written_files(folder: Path) -> Iterator[Path]:
+def written_files(folder: Path) -> Iterator[Path]:
     def scored_sets(own: Path) -> Iterable[str]:
         return read_json(own / METRICS_FILE)["scores"] if is_finished(own) else ["validation"]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.encoders import fold_temperature
@@ -29,13 +30,16 @@ def score_sets(
     tests: Mapping[str, Sequence[Example]],
     folder: Path,
     settings: TrainingSettings,
+    validate_in_bf16: bool,
 ) -> dict[str, Any]:
     """Calibrate the classifier's model on `validation`, then score each set as `predict` does."""
     sets = {"validation": validation, **tests}
     gold = {name: [example.label for example in sets[name]] for name in sets}
     logits = {}
     for name, examples in sets.items():
-        by_text = classifier.window_logits([example.text for example in examples], progress=True)
+        in_bf16 = validate_in_bf16 and name == "validation"
+        with torch.autocast(classifier.model.device.type, torch.bfloat16, in_bf16):
+            by_text = classifier.window_logits([row.text for row in examples], progress=True)
         logits[name] = np.array([classifier.scorer.join(windows) for windows in by_text])
 
     def scores(name: str, temperature: float) -> NDArray:

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.files import file_digest, read_json, write_json
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.model_cards.card import render_card
 from onlstm_capsule.models.adapter import save_adapter
@@ -29,7 +30,7 @@ from onlstm_capsule.models.runs import FOLD_PREFIX, is_finished
 from onlstm_capsule.models.trained_texts import write_digests
 from onlstm_capsule.models.writing import replacing_model
 from onlstm_capsule.scoring import plots
-from onlstm_capsule.training import checkpoints
+from onlstm_capsule.training import checkpoints, stages
 from onlstm_capsule.training import output as outputs
 from onlstm_capsule.training.adapters import adapter_record, round_frozen_maps, trained_tensors
 from onlstm_capsule.training.checkpoints import CHECKPOINTS
@@ -52,6 +53,39 @@ def train(
     Returns the content of `metrics.json`; under `accelerate launch`, in the main process only.
     """
     output = Path(output)
+    if not recipe.stages:
+        return _train_one(recipe, output, data, overwrite)
+    planned = recipe.stage_recipes()
+    # A file that only the last stage reads must not turn out to be missing hours from now.
+    for stage in planned[1:]:
+        load_corpus(stage.data, data)
+
+    def train_stage(number: int, earlier: Path | None) -> None:
+        folder = stages.stage_folder(output, number)
+        _train_one(planned[number - 1], folder, data, overwrite, _Stage(recipe, earlier))
+
+    stages.train_stages(recipe, output, overwrite, train_stage)
+    if build_arguments(recipe.training, output).process_index:
+        return None
+    stages.publish_last_stage(recipe, output)
+    return read_json(output / METRICS_FILE)
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """The recipe that a run is a stage of, and the folder of the stage before it."""
+
+    whole: Recipe
+    earlier: Path | None
+
+
+def _train_one(
+    recipe: Recipe,
+    output: Path,
+    data: str | Path | None,
+    overwrite: bool,
+    stage: _Stage | None = None,
+) -> dict[str, Any] | None:
     corpus = load_corpus(recipe.data, data)
     splits = {fold: split_fold(corpus, recipe.data, fold) for fold in recipe.data.chosen_folds}
     resolve_weights(recipe.training.class_weights, corpus.task, corpus.training)
@@ -61,7 +95,7 @@ def train(
             f"{mixed:,}",
         )
     with ExitStack() as claims:
-        run = _Run(recipe, corpus, output, overwrite, claims)
+        run = _Run(recipe, corpus, output, overwrite, claims, stage)
         if recipe.data.fold != "all":
             run.train_fold(recipe.data.fold, *splits[recipe.data.fold], output)
         else:
@@ -79,17 +113,26 @@ class _Run:
     """What the folds of one run share."""
 
     def __init__(
-        self, recipe: Recipe, corpus: Corpus, output: Path, overwrite: bool, claims: ExitStack
+        self,
+        recipe: Recipe,
+        corpus: Corpus,
+        output: Path,
+        overwrite: bool,
+        claims: ExitStack,
+        stage: _Stage | None,
     ) -> None:
         """`claims` holds the output for this run alone, from its first write to its end."""
-        self.claims, self.has_started = claims, False
+        self.claims, self.has_started, self.stage = claims, False, stage
         limit_torch_threads()
         self.recipe, self.corpus, self.output, self.overwrite = recipe, corpus, output, overwrite
         self.arguments = build_arguments(recipe.training, output / CHECKPOINTS)
         self.is_main = self.arguments.process_index == 0
         self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
+        earlier_stage = stage.earlier if stage else None
+        if earlier_stage:
+            self.identity["earlier stage"] = file_digest(earlier_stage / METRICS_FILE)
         self._check_output()
-        self.backbone = backbone_of(recipe)
+        self.backbone = backbone_of(recipe, earlier_stage)
         self.config = build_config(recipe, self.backbone, corpus.task)
         if recipe.training.fit_thresholds and not corpus.task.multi_label:
             raise InputError("training.fit_thresholds applies only to multi-label data.")
@@ -138,6 +181,8 @@ class _Run:
                 "duration_seconds": state.log_history[-1]["seconds"],
             }
             metrics |= self.provenance
+            if self.stage:
+                metrics = stages.with_stages(metrics, self.stage.whole, self.stage.earlier)
             earlier = [self.backbone, *(self.distillation.models if self.distillation else ())]
             write_digests(folder, (example.text for example in learnt), earlier)
             if holds_users_readme(folder):
@@ -211,7 +256,9 @@ class _Run:
                 model = merged_model(staging).to(model.device)
             classifier = TorchClassifier(model, tokenizer)
             tests, settings = self.corpus.tests, self.recipe.training
-            results = score_sets(classifier, validation, tests, folder, settings)
+            # An adapter runs in int8, so fp32 would take longer and calibrate it no better.
+            in_bf16 = bool(self.base and self.arguments.bf16)
+            results = score_sets(classifier, validation, tests, folder, settings, in_bf16)
             if self.base:
                 record.temperature = results["calibration"]["temperature"]
                 record.config["label_thresholds"] = getattr(model.config, "label_thresholds", None)

@@ -37,6 +37,8 @@ logger = logging.getLogger(__name__)
 # A CPU builds and caches bf16 kernels for each shape. In fp32, padding only adds work.
 BF16_PAD_MULTIPLE = 8
 BF16_PACKED_MULTIPLE = 32
+# With one epoch there is none to choose, and calibration scores all the rows afterwards.
+ROWS_TO_CHECK_ONE_EPOCH = 500
 
 
 def build_arguments(
@@ -114,9 +116,11 @@ class FoldTrainer(Trainer):
         encode = partial(
             windows.encode,
             tokenizer=tokenizer,
-            overlap=self.scorer.window_overlap,
+            scorer=self.scorer,
             truncate=bool(self.settings.truncate),
         )
+        if self.settings.epochs == 1:
+            validation = validation[:: 1 + len(validation) // ROWS_TO_CHECK_ONE_EPOCH]
         validating = encode([e.text for e in validation], label_table(validation, task))
         super().__init__(
             model=model,

@@ -19,11 +19,14 @@ _WINDOWS_AT_ONCE = 16
 
 
 def encode(
-    texts: Sequence[str], targets: NDArray, tokenizer: Any, overlap: float, truncate: bool
+    texts: Sequence[str], targets: NDArray, tokenizer: Any, scorer: Scorer, truncate: bool
 ) -> Dataset:
     ids = tokenizer(list(texts), truncation=False, verbose=False)["input_ids"] if texts else []
-    kept = 1 if truncate else None
-    windows = [split_windows(own, tokenizer.model_max_length, overlap)[:kept] for own in ids]
+    length = tokenizer.model_max_length
+    if truncate:
+        windows = [split_windows(own, length, 0)[:1] for own in ids]
+    else:
+        windows = [scorer.windows(own, tokenizer.convert_ids_to_tokens(own), length) for own in ids]
     lengths = [len(own[0]) for own in windows]
     return Dataset.from_dict({"labels": targets.tolist(), "windows": windows, "length": lengths})
 

@@ -1,8 +1,9 @@
-# The most accurate ready model: it goes on from the one that ships, which has 18 layers of
-# xlm-roberta-large. All that it learns allows commercial use.
+# The most accurate single model: 18 layers of xlm-roberta-large. All that it learns allows
+# commercial use.
 model:
   architecture: onlstm_capsule
-  backbone: moderation-large
+  backbone: FacebookAI/xlm-roberta-large@c23d21b0620b635a76227c604d44e43a9f0ee389
+  layers: 18
   lowercase: true
   sentence_window: 32
   window_overlap: 0.125
@@ -13,22 +14,29 @@ data:
   labels: [toxicity, insult, profanity, threat, hate, misogyny]
   # Real comments, where abuse is as rare as on a site. They are scored, and never learnt.
   validation: [sentipolc, facebook-comments]
-  split_seed: 6
   mixture:
-    dynabench: {rows: 6000, max_characters: 90}
-    edos: {rows: 700, balanced: true, max_characters: 110}
+    football: {copies: {slurs: 0.5, named: 0.02}}
+    twittiro: {copies: {named: 0.1}}
+    pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+    jigsaw-italian:
+    jigsaw-translated: {rows: 900, balanced: true, max_characters: 250}
+    dynabench: {rows: 9000, max_characters: 110}
+    edos: {rows: 800, balanced: true, max_characters: 120}
+    written-news: {rows: 7000}
+    written-italian:
     written-comments:
-      copies: {names: 0.45, named: 0.15, hashtag: 0.1, emoji: 0.05, joined: 0.03, replied: 0.04}
-    written-threads: {rows: 400, max_characters: 160}
-    written-italian: {rows: 800}
-    twittiro: {rows: 400}
-    pejorativity: {rows: 500}
-    jigsaw-italian: {rows: 700, max_characters: 240}
+      copies: {names: 0.25, named: 0.15, disguised: 0.15, hashtag: 0.1, joined: 0.15, combined: 0.4, replied: 0.06}
+    common-voice: {rows: 400, copies: {slurs: 1}}
 training:
   epochs: 1
-  batch_size: 32
-  learning_rate: 2.5e-4
-  warmup_share: 0.05
+  batch_size: 24
+  learning_rate: 3.0e-4
+  head_learning_rate: 5.0e-4
+  warmup_share: 0.04
   frozen_layers: 6
+  encoder_dropout: false
   fit_thresholds: true
   miss_weight: 1.5
+  checkpoint_steps: 200
+stages:
+  - training: {schedule: constant}

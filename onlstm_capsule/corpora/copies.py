@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from onlstm_capsule.addresses import HANDLES_AND_LINKS
@@ -12,6 +13,7 @@ from onlstm_capsule.configuration.schema import CopyKind
 from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.corpora.frames import negated, quoted
+from onlstm_capsule.corpora.slurs import SlurPairs
 from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError
 
@@ -71,9 +73,14 @@ def with_copies(
     examples = list(training)
     for kind, share in sorted((shares or {}).items()):
         generator = random.Random(seed)
-        rule: Rule = _RULES.get(kind) or getattr(surroundings, kind)
-        changed = [copy for row in training if (copy := rule(row, generator)) != row]
+        if kind == "slurs":
+            assert surroundings is not None
+            pair = SlurPairs(surroundings.task)
+            changed = [copies for row in training if (copies := pair(row, generator))]
+        else:
+            rule: Rule = _RULES.get(kind) or getattr(surroundings, kind)
+            changed = [[copy] for row in training if (copy := rule(row, generator)) != row]
         if not changed:
             raise InputError(f"data.copies: no training text has a {kind} copy that differs.")
-        examples += generator.sample(changed, math.ceil(share * len(changed)))
+        examples += chain(*generator.sample(changed, math.ceil(share * len(changed))))
     return examples

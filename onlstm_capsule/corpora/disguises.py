@@ -55,6 +55,13 @@ def _stretched(word: str, generator: random.Random) -> str:
     return word + word[-1] * generator.randint(1, 3)
 
 
+def _padded(word: str, generator: random.Random) -> str:
+    before, after = (
+        "".join(generator.choices("hjkqwxyz", k=generator.randint(n, 2))) for n in (0, 1)
+    )
+    return before + word + after
+
+
 _SPELLINGS: tuple[Callable[[str, random.Random], str], ...] = (
-    _digits, _digit_at_the_end, _gap, _spaced, _masked, _swapped, _stretched,
+    _digits, _digit_at_the_end, _gap, _spaced, _masked, _swapped, _stretched, _padded,
 )  # fmt: skip

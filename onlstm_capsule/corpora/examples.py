@@ -22,6 +22,8 @@ class Example:
     label: Gold
     group: str
     language: str = LANGUAGE
+    # In distillation, the share of its target that its label gives, if not the recipe's.
+    label_share: float | None = None
 
     @property
     def label_indices(self) -> list[int]:

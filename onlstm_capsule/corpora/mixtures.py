@@ -69,6 +69,7 @@ def with_mixture(
         if repeats := len(rows) - len(new):
             logger.info("%s rows of %s repeat a validation text, and are left out", repeats, name)
         drawn[name] = _draw(new, part.rows, part.balanced, corpus.task, seed)
+        drawn[name] = [replace(row, label_share=part.label_share) for row in drawn[name]]
         if part.unlabelled:
             drawn[name] = [unlabelled(row, corpus.task) for row in drawn[name]]
     copied = [row for name, (part, _) in read.items() if part.copies for row in drawn[name]]

@@ -38,7 +38,7 @@ def needs(settings: DataSettings, data: Path | None) -> Iterator[Need]:
     folders |= {k: Path(p.folder) if p.folder else data for k, p in settings.mixed_corpora.items()}
     for name, folder in folders.items():
         spec = load_spec(name)
-        patterns = [*(split.file or spec.file for split in spec.splits.values())]
+        patterns = [*(split.file or spec.file for split in spec.splits.values()), *spec.more_files]
         for pattern in dict.fromkeys(filter(None, [*patterns, spec.identity_terms])):
             try:
                 yield Need(spec, pattern, locate(spec, pattern, folder))

@@ -82,7 +82,9 @@ def read_split(
         return Example(row_id, text, gold, group or repeat_group(text), spec.language)
 
     rows = _rows(spec, spec.splits[name], folder)
-    examples = [example for example in read_labelled(rows, to_example) if example]
+    # A blank text that no model labelled counts among the rows that know no label.
+    usable = [r for r in rows if r.text.strip() or not model_labelled or r.id in model_labelled]
+    examples = [example for example in read_labelled(usable, to_example) if example]
     if not examples:
         raise InputError(f"The {name} split of {spec.name} holds no rows with a label.")
     skipped = f"; {n:,} more know none of the labels" if (n := len(rows) - len(examples)) else ""
@@ -95,7 +97,9 @@ def _rows(spec: CorpusSpec, split: Split, folder: Path | None) -> list[Row]:
     path = locate(spec, split.file or spec.file, folder)
     terms = spec.identity_terms and Terms.read(locate(spec, spec.identity_terms, folder))
     options = ReadOptions(spec.text_column, spec.id_column, (), spec.encoding, spec.sheet)
-    rows = with_omitted_cells(read_rows(path, options), multi_label=False)
+    paths = [path, *(locate(spec, more, folder) for more in spec.more_files if not split.file)]
+    tables = (with_omitted_cells(read_rows(own, options), multi_label=False) for own in paths)
+    rows = [row for table in tables for row in table]
     if spec.id_in_first_column:
         rows = [replace(row, id=as_text(next(iter(row.cells.values())))) for row in rows]
     if (released := split.rows if split.file else spec.rows) not in (None, len(rows)):

@@ -17,13 +17,28 @@ from onlstm_capsule.labels.tasks import Gold, Task
 _EMOJI = "😂🤣😊😍😘🥰😉😅🙂😢😭😡🤬😱🤔🙄🤦🤮🤢👍👎👏🙏💪🔥❤💔🌹🎉⚽💥"
 _QUOTATIONS = ("> {}\n\n{}", "<blockquote>{}</blockquote>{}", "[quote]{}[/quote]\n{}")
 _MOST_HASHTAG_WORDS = 5
-_MOST_JOINED = 7
-_SENTENCE_CHARACTERS = range(15, 160)
+_MOST_JOINED = 4
+_SENTENCE_GAPS = (". ", ". ", " ", ", ")
+_MOST_COMBINED_CHARACTERS = 90
+# What an export or a chat log leaves around a comment.
+_WRAPPERS = (
+    '{{"body": "{text}"}}',
+    '["{text}"]',
+    "[{hour}:{minute}] {name}: {text}",
+    "{day}/03/2021 {hour}:{minute} - {name}: {text}",
+    "2019-11-{day} {hour}:{minute}; user{minute}; {text}",
+)
+_SENTENCE_CHARACTERS = range(15, 100)
 
 
 def read_bundled(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8", newline="") as stream:
         return list(csv.DictReader(stream, delimiter="\t"))
+
+
+def _join(parts: Sequence[str], generator: random.Random) -> str:
+    gap = generator.choice(_SENTENCE_GAPS)
+    return gap.join(part.strip().removesuffix(".") for part in parts)
 
 
 class Surroundings:
@@ -36,6 +51,10 @@ class Surroundings:
             for row in rows
             if row.label == self.harmless and len(row.text) in _SENTENCE_CHARACTERS
         ] or [""]
+        self.task = task
+        harmful = [r for r in rows if r.label_indices and len(r.text) <= _MOST_COMBINED_CHARACTERS]
+        by_label = ([r for r in harmful if i in r.label_indices] for i in range(len(task.labels)))
+        self.harmful_by_label = [own for own in by_label if own]
         self.regions = read_bundled(Path(__file__).with_name("names.tsv"))
         replies = read_bundled(Path(__file__).with_name("replies.tsv"))
         self.objections = [row["text"] for row in replies if row["stance"] == "rejects"]
@@ -76,7 +95,30 @@ class Surroundings:
         """Among harmless sentences."""
         parts = generator.choices(self.sentences, k=generator.randint(1, _MOST_JOINED))
         parts.insert(generator.randint(0, len(parts)), example.text)
-        return replace(example, text=" ".join(p + "." * p[-1:].isalnum() for p in parts))
+        return replace(example, text=_join(parts, generator))
+
+    def combined(self, example: Example, generator: random.Random) -> Example:
+        """Beside a harmful text of another kind, with the labels of both."""
+        if not example.label_indices or len(example.text) > _MOST_COMBINED_CHARACTERS:
+            return example
+        # The label is drawn first, so that the rare ones are added as often as the common ones.
+        other = generator.choice(generator.choice(self.harmful_by_label))
+        if isinstance(example.label, int) or isinstance(other.label, int):
+            return example
+        if other.label == example.label:
+            return example
+        pairs = zip(example.label, other.label, strict=True)
+        label = tuple(1 if 1 in both else None if None in both else 0 for both in pairs)
+        text = _join(generator.sample([example.text, other.text], 2), generator)
+        return replace(example, text=text, label=label)
+
+    def wrapped(self, example: Example, generator: random.Random) -> Example:
+        """As a line of JSON, or of a chat's log."""
+        day, hour, minute = (generator.randint(10, most) for most in (28, 23, 59))
+        text = generator.choice(_WRAPPERS).format(
+            text=example.text, name=self._name(generator), day=day, hour=hour, minute=minute
+        )
+        return replace(example, text=text)
 
     def replied(self, example: Example, generator: random.Random) -> Example:
         """As the reply to a quoted comment, or quoted: rejected, agreed with, or on its own."""
