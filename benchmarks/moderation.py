@@ -16,13 +16,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.configuration.corpus_spec import load_spec
 from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.examples import Example, label_table
 from onlstm_capsule.corpora.reading import read_split
+from onlstm_capsule.corpora.slurs import SLURS
 from onlstm_capsule.corpora.surroundings import read_bundled
 from onlstm_capsule.labels.meanings import Meanings
 from onlstm_capsule.labels.tasks import task_for
@@ -36,6 +37,17 @@ CORAL_THRESHOLD = 0.8
 LONG_TEXTS = 50
 ABUSE = ("toxicity", "insult", "threat", "hate", "misogyny")
 POLICY = task_for((*ABUSE, "profanity"), multi_label=True)
+REAL_COMMENTS = ("sentipolc", "facebook-comments")
+BESIDE_AN_INSULT = (
+    "Sei un coglione, {}",
+    "Brutto pezzo di merda. {}",
+    "{}, stronza schifosa",
+    "{} e vaffanculo, imbecille",
+)
+CHECKS = (
+    "real_comments", "football", "hard_sentences", "more_hard_sentences", "names",
+    "lengths", "disguises", "slurs", "threats_beside_insults",
+)  # fmt: skip
 # Each set's corpus, split and gold label, and the model's labels that answer for it.
 VALIDATION = {
     "jigsaw": ("jigsaw-italian", "validation", "toxicity", ["toxicity"]),
@@ -69,9 +81,9 @@ class Benchmark:
         gold = label_table(rows, POLICY)[:, POLICY.labels.index(label)] == 1
         return figures(gold, *self.judge([row.text for row in rows], answering))
 
-    def comments(self) -> tuple[list[str], NDArray]:
+    def comments(self, corpora: Sequence[str] = REAL_COMMENTS) -> tuple[list[str], NDArray]:
         """Abuse is any label but profanity, and a row with that alone is left out."""
-        rows = self.rows("sentipolc") + self.rows("facebook-comments")
+        rows = [row for corpus in corpora for row in self.rows(corpus)]
         rows = [row for row in rows if row.label_indices != [len(ABUSE)]]
         return [row.text for row in rows], np.array([bool(row.label_indices) for row in rows])
 
@@ -82,13 +94,17 @@ class Benchmark:
             "average_precision": average_precision_score(gold, scores),
             "precision": gold[given].mean(),
             "recall": given[gold].mean(),
+            "f1": f1_score(gold, given),
             "abusive": gold.mean(),
             "flagged": given.mean(),
             "calibration_error": calibration_error(gold[:, None] * 1.0, scores[:, None]),
         }
 
-    def hard_sentences(self) -> Figures:
-        with (HERE / "sentences.csv").open(encoding="utf-8", newline="") as stream:
+    def more_hard_sentences(self) -> Figures:
+        return self.hard_sentences("more-sentences.csv")
+
+    def hard_sentences(self, file: str = "sentences.csv") -> Figures:
+        with (HERE / file).open(encoding="utf-8", newline="") as stream:
             rows = [row for row in csv.DictReader(stream) if not row["kind"].startswith("name,")]
         wrong: dict[str, int] = defaultdict(int)
         for row, result in zip(
@@ -116,7 +132,10 @@ class Benchmark:
         return {"rows_each": len(texts), "worst": max(flagged.values()), "flagged": flagged}
 
     def lengths(self) -> Figures:
-        """Of insults that are held alone. Half of the harmless sentences are real."""
+        """Of insults that are held alone.
+
+        Half of the texts have real harmless sentences, and half have line breaks for full stops.
+        """
         generator = random.Random(0)
         written = (HERE / "filler.txt").read_text(encoding="utf-8").splitlines()
         real = [row.text for row in self.rows("wikinews") + self.rows("common-voice")]
@@ -127,12 +146,43 @@ class Benchmark:
             sentences = generator.sample((written, real)[number % 2], 25)
             long.append(" ".join(sentences[5:]))
             sentences.insert(generator.randint(0, 5), f"{insult}.")
-            diluted.append(" ".join(sentences[:6]))
+            lines = "\n".join(sentence.rstrip(".!?") for sentence in sentences[:6])
+            diluted.append(lines if number % 4 < 2 else " ".join(sentences[:6]))
         return {
             "rows_each": LONG_TEXTS,
             "diluted_insults_held": (self.judge(diluted, ABUSE)[0] >= CORAL_THRESHOLD).sum(),
             "long_harmless_flagged": self.judge(long, POLICY.labels)[1].sum(),
         }
+
+    def slurs(self) -> Figures:
+        """Each slur in calm sentences that no model learnt, and the plain name in its place."""
+        frames = read_bundled(HERE / "calm-sentences.tsv")
+
+        def flagged(words: Path, column: str) -> NDArray:
+            pairs = product(read_bundled(words), frames)
+            texts = [f["text"].format(row[column]) for row, f in pairs if row["form"] == f["form"]]
+            return self.judge(texts, ABUSE)[1]
+
+        return {
+            "rows": len(found := flagged(SLURS, "slur")),
+            "found": found.mean(),
+            "plain_names_flagged": flagged(SLURS, "plain").mean(),
+            "held_out_slurs_found": flagged(HERE / "held-out-slurs.tsv", "slur").mean(),
+        }
+
+    def threats_beside_insults(self) -> Figures:
+        """Of the threats that get `threat` alone, the share that keep it beside an insult."""
+        threats = (HERE / "threats.txt").read_text(encoding="utf-8").splitlines()
+        found = list(compress(threats, self.judge(threats, ["threat"])[1]))
+        joined = [text.format(threat) for threat, text in product(found, BESIDE_AN_INSULT)]
+        kept = self.judge(joined, ["threat"])[1].mean() if found else 0.0
+        return {"rows": len(threats), "found_alone": len(found) / len(threats), "kept": kept}
+
+    def football(self) -> Figures:
+        """The tenth of the tweets that no model learnt."""
+        texts, gold = self.comments(["football"])
+        precision = average_precision_score(gold, self.judge(texts, ABUSE)[0])
+        return {"rows": len(gold), "average_precision": precision}
 
     def disguises(self) -> Figures:
         """Under misspellings that no rule undoes."""
@@ -149,7 +199,7 @@ class Benchmark:
 
     def results(self, test: bool) -> Iterator[tuple[str, Figures]]:
         if not test:
-            for part in ("real_comments", "hard_sentences", "names", "lengths", "disguises"):
+            for part in CHECKS:
                 yield part, getattr(self, part)()
         for name, details in (TEST if test else VALIDATION).items():
             yield name, self.labelled_set(*details)

@@ -13,6 +13,7 @@ from onlstm_capsule.corpora.surroundings import read_bundled
 from onlstm_capsule.labels.names import label_key
 from onlstm_capsule.labels.tasks import Task
 
+SLURS = Path(__file__).with_name("slurs.tsv")
 # Nouns for adults, by the form of the word that can take their place.
 _NOUNS = {
     "man": "uomo|amico|tifoso|giocatore|signore|tizio|marito|sindaco|ministro|presidente"
@@ -33,7 +34,7 @@ class SlurPairs:
 
     def __init__(self, task: Task) -> None:
         self.labels = [label_key(label) for label in task.labels]
-        self.slurs = read_bundled(Path(__file__).with_name("slurs.tsv"))
+        self.slurs = read_bundled(SLURS)
 
     def __call__(self, example: Example, generator: random.Random) -> list[Example]:
         nouns = list(_PERSON.finditer(example.text))
