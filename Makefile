@@ -14,7 +14,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python $(INSTALL_TORCH)
-	$(BIN)/python -m pip install --quiet $(TORCH) --editable '.[serve,demo,ray,dev]'
+	$(BIN)/python -m pip install --quiet $(TORCH) --editable '.[serve,ray,dev]'
 	touch $@
 
 # The transformers release that Inference Endpoints pin. Once this exists, the tests use it too.

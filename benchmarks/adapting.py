@@ -11,16 +11,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from moderation import ABUSE, POLICY, Benchmark
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
 from onlstm_capsule import Classifier
-from onlstm_capsule.adapting import anchors, choosing
-from onlstm_capsule.adapting.features import extract
-from onlstm_capsule.adapting.policy import fit_policy
-from onlstm_capsule.labels.decisions import Decisions, Reading, read_decisions
+from onlstm_capsule.adapting import choosing
+from onlstm_capsule.adapting.bundled import anchor_texts
+from onlstm_capsule.adapting.features import extract, own_scores
+from onlstm_capsule.adapting.policy import fit_policies, policy_scores
+from onlstm_capsule.labels.matrix import LabelMatrix
+from onlstm_capsule.labels.reader import LabelReader
+from onlstm_capsule.scoring.ready_checks import ABUSE, POLICY, ReadyChecks
 from onlstm_capsule.tables.columns import DECIDED_AT
+from onlstm_capsule.tables.reader import read_rows
 
 SEEDS, HELD_OUT = 10, 2000
 OTHER_REASONS_SHARE, REVIEWED, RANDOM = 0.15, 100, 2000
@@ -30,7 +33,7 @@ Table = tuple[Sequence[str], NDArray, Sequence[Sequence[object]]]
 
 class Site:
     def __init__(self, classifier: Classifier, data: Path) -> None:
-        self.classifier, benchmark = classifier, Benchmark(classifier, data)
+        self.classifier, benchmark = classifier, ReadyChecks(classifier, data)
         rows = benchmark.rows("sentipolc") + benchmark.rows("facebook-comments")
         self.texts = [row.text for row in rows]
         self.labels = [[POLICY.labels[index] for index in row.label_indices] for row in rows]
@@ -39,12 +42,12 @@ class Site:
         began = time.perf_counter()
         self.features = extract(classifier, self.texts)
         print(f"Features of {len(rows):,} rows: {time.perf_counter() - began:.0f} s")
-        self.anchors = extract(classifier, anchors.bundled().anchors)
-        self.before = self.features.scores(classifier.scorer)
+        self.anchors = extract(classifier, anchor_texts())
+        self.before = own_scores(self.features, classifier)
 
     def tables(self, pool: NDArray) -> Iterator[tuple[str, Table]]:
         """What the site would hand over in each of four cases."""
-        is_held = self.classifier.target.flags(self.before[pool])
+        is_held = self.classifier.rule.flags(self.before[pool])
         held, header = pool[is_held], (DECIDED_AT, "toxicity")
         decided = [("", int(self.is_abuse[row])) for row in held]
         yield "Feedback on held comments", (header, held, decided)
@@ -52,18 +55,18 @@ class Site:
         others = pool[~is_held & ~self.is_abuse[pool]][:count]
         decided = decided + [("", 1)] * len(others)
         yield "With rejections for other reasons", (header, np.r_[held, others], decided)
-        texts, features = [self.texts[row] for row in pool], self.features.only(pool)
+        texts, features = [self.texts[row] for row in pool], self.features[-1].only(pool)
         chosen = pool[choosing.choose_next(texts, features, self.before[pool], REVIEWED)]
         for name, rows in (("Reviewed rows", chosen), ("Random rows", pool[:RANDOM])):
             yield name, (["label"], rows, [["|".join(self.labels[row]) or "ok"] for row in rows])
 
-    def read(self, table: Table) -> Decisions:
+    def read(self, table: Table) -> LabelMatrix:
         header, rows, cells = table
         with tempfile.TemporaryDirectory() as folder:
             with (path := Path(folder, "rows.csv")).open("w", encoding="utf-8", newline="") as file:
                 lines = [(row, self.texts[row], *own) for row, own in zip(rows, cells, strict=True)]
                 csv.writer(file).writerows([("id", "text", *header), *lines])
-            return read_decisions([path], self.classifier.target, Reading())
+            return LabelReader().read([read_rows(path)], self.classifier.rule)
 
     def precision(self, scores: NDArray, rows: NDArray) -> float:
         columns = [i for i, label in enumerate(self.classifier.labels) if label in ABUSE]
@@ -76,9 +79,10 @@ class Site:
         before = self.precision(self.before[held], held)
         for name, table in self.tables(pool):
             decisions = self.read(table)
-            features = self.features.only([int(str(row.id)) for row in decisions.rows])
-            policy = fit_policy(self.classifier, features, decisions, self.anchors)
-            after = self.precision(policy.scores(self.features.only(held)), held)
+            learnt = [int(str(row.id)) for row in decisions.rows]
+            seen, unseen = ([own.only(rows) for own in self.features] for rows in (learnt, [*held]))
+            policies = fit_policies(self.classifier, seen, decisions, self.anchors)
+            after = self.precision(policy_scores(policies, unseen, self.classifier), held)
             yield name, (len(decisions.rows), before, after)
 
 

@@ -9,8 +9,9 @@ import time
 import numpy as np
 from onnx import TensorProto, helper, load, numpy_helper
 
+from onlstm_capsule import Classifier
 from onlstm_capsule.exporting.graph import as_model, tensor
-from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.inference.onnx_backend import OnnxBackend
 from onlstm_capsule.models.export import GRAPH_FILE
 from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.tables.reader import read_rows
@@ -20,7 +21,7 @@ PRODUCTS = 1000
 TEXTS = 400
 
 
-def products_per_second(export: OnnxClassifier) -> float:
+def products_per_second(export: OnnxBackend) -> float:
     """Multiplications a second in a square int8 product, repeated so that it stays in cache."""
     import onnxruntime
 
@@ -48,16 +49,16 @@ def main() -> None:
 
     if (folder := resolve(arguments.model).graph("cpu")) is None:
         parser.error("Give an adapter or an export.")
-    export = OnnxClassifier(folder)
+    classifier = Classifier(export := OnnxBackend(folder))
     graph = load(folder / GRAPH_FILE, load_external_data=False).graph
     sizes = {constant.name: int(np.prod(constant.dims)) for constant in graph.initializer}
     per_token = sum(sizes[n.input[1]] for n in graph.node if n.op_type == "MatMulIntegerToFloat")
     texts = list(dict.fromkeys(row.text for row in read_rows(arguments.file)))[:TEXTS]
-    tokens = sum(map(len, {window for own in export.windows(texts) for window in own}))
+    tokens = sum(map(len, {window for own in classifier.windows(texts) for window in own}))
 
     before = products_per_second(export)
     start = time.perf_counter()
-    export.probabilities(texts)
+    classifier.probabilities(texts)
     reached = tokens * per_token / (time.perf_counter() - start)
     limit = max(before, products_per_second(export))
     print(f"{tokens / len(texts):.1f} tokens a text, {per_token / 1e6:.1f} million weights a token")

@@ -18,9 +18,8 @@ from http.client import HTTPConnection, HTTPException
 import numpy as np
 import psutil
 
-from onlstm_capsule.inference.cascade import with_first
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.models.resolving import resolve
+from onlstm_capsule.models.resolving import resolve_with_first
 from onlstm_capsule.serving import paths
 from onlstm_capsule.tables.reader import read_rows
 
@@ -104,9 +103,8 @@ def main() -> None:
         elapsed = time.perf_counter() - start
 
     asked = list({answer.text for answer in answers})
-    first = resolve(arguments.first) if arguments.first else None
-    classifier = with_first(Classifier.load(arguments.model), first)
-    flag_scores = classifier.target.flag_scores(classifier.probabilities(asked))
+    classifier = Classifier.load(resolve_with_first(arguments.model, arguments.first))
+    flag_scores = classifier.rule.flag_scores(classifier.probabilities(asked))
     in_bulk = list({*asked} - long)[:BULK_TEXTS]
     start = time.perf_counter()
     classifier.probabilities(in_bulk)

@@ -12,8 +12,8 @@ import torch
 from numpy.typing import NDArray
 from transformers import XLMRobertaConfig, XLMRobertaForSequenceClassification
 
+from modeling_onlstm_capsule.batches import pad_batch, plan_batches
 from onlstm_capsule.cores import default_threads
-from onlstm_capsule.inference.batches import pad_batch, plan_batches
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.models.resolving import resolve
 

@@ -14,7 +14,13 @@ from onlstm_capsule.errors import InputError
 RECIPES = Path(__file__).parent / "recipes"
 # Keys that hold names with a value each, so `--set` may give one entry.
 _MIXTURE = "data.mixture"
-_MAPPINGS = ("data.copies", _MIXTURE, "training.class_weights", "training.logit_offsets")
+_MAPPINGS = (
+    "data.copies",
+    _MIXTURE,
+    "training.class_weights",
+    "training.logit_offsets",
+    "training.arguments",
+)
 _ARCHITECTURE = "model.architecture="
 _CNN, _CAPSULES = ("conv_", "k_max"), ("num_capsules", "capsule_dim", "routing_")
 _EITHER_HEAD = (*_CNN, *_CAPSULES, "onlstm_", "num_feature_layers", "use_pooler_output")

@@ -34,6 +34,7 @@ TABLE_KEYS = (
     "sheet",
     "multi_label",
     "neutral_label",
+    "label_map",
 )
 
 HeldOutSet = Literal["later", "longer", "news", "topic", "facebook"]
@@ -44,7 +45,7 @@ MixedCopyKind = Literal[
     "plain", "swapped", "disguised", "named", "names", "emoji", "hashtag", "joined", "replied",
     "wrapped", "combined", "slurs",
 ]  # fmt: skip
-Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock"]
+Architecture = Literal["auto", "cnn_onlstm", "onlstm_capsule", "pooler", "stock", "ensemble"]
 Precision = Literal["auto", "fp32", "bf16"]
 
 
@@ -78,6 +79,16 @@ class ModelSettings(Section):
     lowercase: bool | None = None
     latin_only: bool | None = None
     head: HeadSettings = HeadSettings()
+    members: Annotated[list[Name], Field(min_length=2)] | None = None
+    margin: Annotated[Number, Field(le=100)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.architecture == "ensemble") != bool(self.members):
+            raise ValueError("members and the architecture ensemble go together")
+        if self.margin is not None and not self.members:
+            raise ValueError("only an ensemble has a margin")
+        return self
 
 
 class AdapterSettings(Section):
@@ -128,10 +139,11 @@ class DataSettings(Section):
     sheet: Name | None = None
     multi_label: bool | None = None
     neutral_label: Name | None = None
+    label_map: dict[Name, Name] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.corpus is None and not (self.mixture and self.labels):
+        if self.corpus is None and not ((self.mixture or self.validation) and self.labels):
             raise ValueError("give a corpus, or else a mixture and the labels to learn from it")
         if self.corpus is None and (self.copies or self.max_train_rows):
             raise ValueError("without a corpus, give copies and rows for each mixed one")
@@ -209,6 +221,7 @@ class TrainingSettings(Section):
     gradient_checkpointing: bool = False
     precision: Precision = "auto"
     checkpoint_steps: Count = 100
+    arguments: dict[Name, Any] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -224,7 +237,7 @@ class DistillationSettings(Section):
     teacher: Name | Annotated[list[Name], Field(min_length=1)]
     teacher_weights: list[Rate] | None = None
     ngram_weight: Rate | None = None
-    label_share: Part | None = None
+    label_share: Annotated[Number, Field(le=1)] | None = None
     splices_per_row: Annotated[Number, Field(le=100)] = 2
     temperature: Rate = 2.0
 
@@ -262,6 +275,11 @@ class Recipe(Section):
             if any(stage.data.fold == "all" for stage in self.stage_recipes()):
                 raise ValueError("a recipe with stages trains one fold, so data.fold cannot be all")
             return self
+        learns = self.data.corpus or self.data.mixture
+        if self.model.members and (learns or self.adapter or self.distillation):
+            raise ValueError("an ensemble learns nothing, so it takes only data.validation")
+        if not (self.model.members or learns):
+            raise ValueError("give data.corpus, or else a mixture and the labels to learn from it")
         if self.adapter and not self.training.freeze_word_embeddings:
             raise ValueError("adapters need training.freeze_word_embeddings=true")
         if self.distillation and self.training.class_weights:

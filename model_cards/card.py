@@ -12,12 +12,13 @@ from onlstm_capsule.configuration.corpus_spec import Credit, load_spec, spec_nam
 from onlstm_capsule.configuration.schema import CUSTOM, FACEBOOK, TEMPLATES
 from onlstm_capsule.corpora.credits import model_licence, stored_credits
 from onlstm_capsule.corpora.held_out import HELD_OUT
-from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.labels.samples import example_texts
 from onlstm_capsule.model_cards.audits import as_markdown_text, audit_sections
-from onlstm_capsule.models.resolving import resolve
+from onlstm_capsule.models.resolving import is_public
 
-UNPUBLISHED_ID = "FOLDER_OR_HUB_ID"
+# How a card's example names its model, until `push` puts the repo there.
+_THIS_FOLDER = 'model="."'
 # They say how a user's own table is laid out, which is no reader's business.
 _PRIVATE_KEYS = (
     "validation_file",
@@ -27,21 +28,9 @@ _PRIVATE_KEYS = (
     "label_columns",
     "sheet",
     "encoding",
+    "label_map",
 )
 
-# Written for the cards; none comes from a corpus.
-EXAMPLE_TEXTS = {
-    "hate": (
-        "Domani in piazza c'è la festa del quartiere, siete tutti invitati!",
-        "Gli immigrati del mio palazzo sono ottimi vicini.",
-        "Basta immigrati, sono tutti delinquenti: rimandiamoli a casa loro!",
-    ),
-    "misogyny": (
-        "Complimenti alla nuova direttrice, ottimo lavoro!",
-        "Stasera vado al cinema con mia sorella.",
-        "Stai zitta, oca, e torna in cucina come tutte le donne.",
-    ),
-}
 HEADS = {
     "xlm-roberta-cnn-onlstm": "convolutions, k-max pooling and an ON-LSTM",
     "xlm-roberta-onlstm-capsule": "an ON-LSTM and capsules",
@@ -49,6 +38,20 @@ HEADS = {
     "xlm-roberta": "transformers' stock classification head",
 }
 
+
+CITATION = """\
+@inproceedings{ou2020ynu,
+  author = {Ou, Xiaozhi and Li, Hongling},
+  title = {{YNU OXZ @ HaSpeeDe 2 and AMI}: {XLM-RoBERTa} with Ordered Neurons {LSTM} for
+    classification task at {EVALITA} 2020},
+  booktitle = {Proceedings of EVALITA 2020},
+  year = {2020}
+}"""
+# Each check of a ready model that its index lists: its figure, its dataset's id and its title.
+_INDEXED_CHECKS = (
+    ("real_comments", "average_precision", "real-comments", "Model-labelled real comments"),
+    ("hatecheck", "macro_f1", "Paul/hatecheck-italian", "HateCheck, a subset of the Italian cases"),
+)
 
 TEST_SETS = {
     "tweets": "HaSpeeDe 2 task A, test tweets",
@@ -58,12 +61,13 @@ TEST_SETS = {
 }
 
 
-def example_texts(labels: tuple[str, ...]) -> tuple[str, ...]:
-    return EXAMPLE_TEXTS["misogyny" if "misogynous" in labels else "hate"]
-
-
-def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> str:
-    """The card of a model. Without a run's `metrics`, it claims no scores, data or licence."""
+def render_card(
+    classifier: Classifier,
+    metrics: Mapping[str, Any] | None,
+    has_weights: bool = True,
+    needs_package: bool = False,
+) -> str:
+    """Write a model's card. Without a run's `metrics`, it claims no scores, data or licence."""
     texts = example_texts(classifier.labels)
     data = ModelCardData(
         language="it",
@@ -84,12 +88,19 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         backbone = recipe["model"]["backbone"].partition("@")[0]
         data.model_name, data.license = name, model_licence(credits)
         data.base_model = backbone if "/" in backbone else metrics.get("base_model")
-        data.datasets = [metrics["dataset"]] if metrics.get("dataset") else None
-        if own := credits.get(Path(metrics["recipe"]["data"].get("corpus", "")).stem):
-            data.eval_results = _results(metrics, own)
+        if members := recipe["model"].get("members"):
+            data.base_model = None
+        if data.base_model:
+            data["base_model_relation"] = "adapter" if "adapter" in recipe else "finetune"
+        on_the_hub = (metrics.get("dataset"), *(credit.hub_dataset for credit in credits.values()))
+        data.datasets = list(dict.fromkeys(filter(None, on_the_hub))) or None
+        own = credits.get(Path(metrics["recipe"]["data"].get("corpus", "")).stem)
+        data.eval_results = [*(_results(metrics, own) if own else ()), *_checks(metrics)] or None
         run = {
             "recipe": recipe,
-            "recipe_yaml": yaml.safe_dump(recipe, sort_keys=False, allow_unicode=True),
+            "members": members,
+            "last_stage": (metrics.get("stages") or [metrics])[-1]["recipe"],
+            "recipe_yaml": yaml.safe_dump(_as_shown(recipe), sort_keys=False, allow_unicode=True),
             "credits": [_credit_cells(k, credit, metrics) for k, credit in credits.items()],
             "scopes": [as_markdown_text(c.scope) for c in credits.values() if c.scope],
             "licence": data.license,
@@ -100,7 +111,8 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         data,
         template_str=Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8"),
         name=name,
-        model_id=UNPUBLISHED_ID,
+        this_folder=_THIS_FOLDER,
+        needs_package=needs_package,
         head=HEADS.get(classifier.config["model_type"], "a classification head"),
         labels=[_as_code(label) for label in classifier.labels],
         window_length=classifier.window_length,
@@ -110,9 +122,27 @@ def render_card(classifier: Classifier, metrics: Mapping[str, Any] | None) -> st
         ),
         example=texts[0],
         metrics=metrics,
+        has_weights=has_weights,
+        citation=CITATION,
         **run,
     )
     return str(card).rstrip() + "\n"
+
+
+def naming_repo(card: str, repo_id: str) -> str:
+    """Make a card's example load the repo. The cards of earlier releases have a placeholder."""
+    return card.replace(_THIS_FOLDER, f'model="{repo_id}"').replace("FOLDER_OR_HUB_ID", repo_id)
+
+
+def _as_shown(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out what the card says in words, and the settings that an ensemble does not use."""
+    shown = {key: value for key, value in recipe.items() if key != "guided_by"}
+    if "members" in recipe["model"]:
+        used = {"architecture", "members", "margin", "labels", "validation"}
+        used |= {"fit_thresholds", "miss_weight"}
+        for section in ("model", "data", "training"):
+            shown[section] = {key: value for key, value in recipe[section].items() if key in used}
+    return shown
 
 
 def _as_code(label: str) -> str:
@@ -149,16 +179,22 @@ def _without_private_details(recipe: Mapping[str, Any]) -> dict[str, Any]:
     def model_name(name: str | list[str]) -> object:
         if isinstance(name, list):
             return list(map(model_name, name))
-        return name if _is_public(name) else "a local checkpoint"
+        return name if is_public(name) else "a local checkpoint"
 
     cleaned = dict(recipe)
-    for section, key in (("model", "backbone"), ("distillation", "teacher")):
+    for section, key in (("model", "backbone"), ("model", "members"), ("distillation", "teacher")):
         if name := recipe.get(section, {}).get(key):
-            cleaned[section] = {**recipe[section], key: model_name(name)}
+            cleaned[section] = {**cleaned[section], key: model_name(name)}
+    if "stages" in recipe:
+        cleaned["stages"] = [_without_private_details(stage) for stage in recipe["stages"]]
+    if "arguments" in recipe.get("training", {}):
+        cleaned["training"] = dict(recipe["training"], arguments=_public_arguments(recipe))
+    if "data" not in recipe:
+        return cleaned
     data = cleaned["data"] = {k: v for k, v in recipe["data"].items() if k not in _PRIVATE_KEYS}
-    if "corpus" in data:
+    if data.get("corpus"):
         data["corpus"] = corpus_name(data["corpus"])
-    if "mixture" in data:
+    if data.get("mixture"):
         data["mixture"] = {
             corpus_name(name): {k: v for k, v in (part or {}).items() if k != "folder"}
             for name, part in data["mixture"].items()
@@ -166,17 +202,19 @@ def _without_private_details(recipe: Mapping[str, Any]) -> dict[str, Any]:
     return cleaned
 
 
-def _is_public(name: str) -> bool:
-    try:
-        return resolve(name).is_public
-    except InputError:
-        return False
+def _public_arguments(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    arguments = recipe["training"]["arguments"]
+    return {
+        k: v
+        for k, v in arguments.items()
+        if not re.search("^hub_|_dir$|_name$|^project$|trackio", k)
+    }
 
 
-def _results(metrics: Mapping[str, Any], corpus: Credit) -> list[EvalResult] | None:
+def _results(metrics: Mapping[str, Any], corpus: Credit) -> list[EvalResult]:
     """Only a run that read a Hub dataset names one. Files get an id that no dataset there has."""
     dataset = metrics.get("dataset")
-    results = [
+    return [
         EvalResult(
             task_type="text-classification",
             dataset_type=dataset or re.sub(r"\W+", "-", corpus.title.lower()),
@@ -190,4 +228,18 @@ def _results(metrics: Mapping[str, Any], corpus: Credit) -> list[EvalResult] | N
         for name, report in metrics["scores"].items()
         if name != "validation" and not name.startswith(HELD_OUT)
     ]
-    return results or None
+
+
+def _checks(metrics: Mapping[str, Any]) -> list[EvalResult]:
+    return [
+        EvalResult(
+            task_type="text-classification",
+            dataset_type=dataset,
+            dataset_name=title,
+            dataset_split="validation",
+            metric_type=figure,
+            metric_value=round(metrics["validation"][check][figure], 4),
+        )
+        for check, figure, dataset, title in _INDEXED_CHECKS
+        if "validation" in metrics
+    ]

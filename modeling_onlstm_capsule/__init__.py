@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         XLMRobertaPoolerForSequenceClassification,
         register,
     )
+    from .trees import word_tree
 
 __all__ = [
     "XLMRobertaCnnOnLstmConfig",
@@ -28,6 +29,7 @@ __all__ = [
     "XLMRobertaPoolerConfig",
     "XLMRobertaPoolerForSequenceClassification",
     "register",
+    "word_tree",
 ]
 
 
@@ -35,4 +37,5 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     kind = "configuration" if name.endswith("Config") else "modeling"
-    return getattr(import_module(f".{kind}_onlstm_capsule", __name__), name)
+    module = ".trees" if name == "word_tree" else f".{kind}_onlstm_capsule"
+    return getattr(import_module(module, __name__), name)

@@ -31,8 +31,13 @@ class Capsules(nn.Module):
         bound = self.weight.shape[1] ** -0.5
         nn.init.uniform_(self.weight, -bound, bound)
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """Route the tokens where the boolean `mask` is true; the others cast no vote."""
+    def forward(
+        self, tokens: Tensor, mask: Tensor, shown: dict[str, Tensor] | None = None
+    ) -> Tensor:
+        """Route the tokens where the boolean `mask` is true; the others cast no vote.
+
+        `shown` gains the last round's couplings, `(batch, length, num_capsules)`.
+        """
         votes = functional.linear(tokens, self.weight).masked_fill(~mask.unsqueeze(2), 0)
         votes = votes.unflatten(2, (self.num_capsules, -1))
         # Routing feeds its own rounding errors back, so it stays out of half precision.
@@ -42,4 +47,6 @@ class Capsules(nn.Module):
             capsules = squash((logits.softmax(dim=2) * votes).sum(dim=1))
             if iteration < self.iterations - 1:
                 logits = logits + (votes * capsules.unsqueeze(1)).sum(dim=3, keepdim=True)
+        if shown is not None:
+            shown["couplings"] = logits.softmax(dim=2).squeeze(3)
         return capsules.to(tokens.dtype)

@@ -1,7 +1,8 @@
 """The paper's two heads. Each turns a text's token features into one vector.
 
 Both take `tokens`, `(batch, length, num_feature_layers * hidden_size)` and padded on the right,
-with its boolean `mask`, and return `(batch, output_size)`.
+with its boolean `mask`, and return `(batch, output_size)`. They put their gates and couplings in
+`shown`, if it is given.
 """
 
 import torch
@@ -31,7 +32,9 @@ class CnnOnLstmHead(nn.Module):
             config.onlstm_levels,
         )
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
+    def forward(
+        self, tokens: Tensor, mask: Tensor, shown: dict[str, Tensor] | None = None
+    ) -> Tensor:
         lengths = mask.sum(dim=1)
         maps = self.convolutions(tokens, mask)
         pooled = [
@@ -39,7 +42,7 @@ class CnnOnLstmHead(nn.Module):
             for size, feature_map in zip(self.convolutions.kernel_sizes, maps, strict=True)
         ]
         # ReLU comes after pooling: before, it makes ties at zero that topk breaks arbitrarily.
-        return self.onlstm(torch.cat(pooled, dim=2).relu())[:, -1]
+        return self.onlstm(torch.cat(pooled, dim=2).relu(), shown=shown)[:, -1]
 
 
 class OnLstmCapsuleHead(nn.Module):
@@ -60,5 +63,7 @@ class OnLstmCapsuleHead(nn.Module):
             config.routing_iterations,
         )
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        return self.capsules(self.onlstm(tokens, mask), mask).flatten(1)
+    def forward(
+        self, tokens: Tensor, mask: Tensor, shown: dict[str, Tensor] | None = None
+    ) -> Tensor:
+        return self.capsules(self.onlstm(tokens, mask, shown), mask, shown).flatten(1)

@@ -1,10 +1,13 @@
 """XLM-RoBERTa classifiers with the heads of Ou and Li (EVALITA 2020)."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
+import transformers
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import (
@@ -16,6 +19,8 @@ from transformers import (
 )
 from transformers.modeling_outputs import SequenceClassifierOutput
 
+# From a local folder, transformers 4 copies only the files that are imported here by name.
+from .batches import Window  # noqa: F401
 from .capsules import Capsules
 from .configuration_onlstm_capsule import (
     XLMRobertaCnnOnLstmConfig,
@@ -26,15 +31,28 @@ from .configuration_onlstm_capsule import (
 from .convolution import WideConvolutions
 from .heads import CnnOnLstmHead, OnLstmCapsuleHead
 from .onlstm import OnLstm
+from .onnx_model import LOADER_OPTIONS, OnnxModel, wants_onnx
 from .standalone import TOKENIZER_FILES, carry_tokenizer, copy_code, remote_code_fields
 
+# transformers 5 collects hidden states with hooks that can be neither pickled nor compiled.
+_KEEPS_ITS_OWN_LAYERS = not transformers.__version__.startswith("4.")
 
-def _move_padding_right(tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Put each row's real tokens first, in order, so that the heads meet one kind of padding."""
-    length = mask.shape[1]
-    order = (torch.arange(length, device=mask.device) + length * ~mask).argsort(dim=1)
-    rows = torch.arange(mask.shape[0], device=mask.device).unsqueeze(1)
-    return tokens[rows, order], mask[rows, order]
+
+@dataclass
+class ClassifierOutputWithHeadStates(SequenceClassifierOutput):
+    """The stock classifier's output, and what the head computed on the way.
+
+    `head_states` has `master_forget` and `master_input`, each `(batch, steps, levels)`. In the
+    capsule model the steps are the tokens, and it also has `couplings`, `(batch, tokens,
+    capsules)`; all three are zero at padding. In the CNN model they are the k pooled positions.
+    """
+
+    head_states: dict[str, Tensor] | None = None
+
+
+def _keep_layer_output(_: nn.Module, __: Any, options: dict[str, Any], output: Tensor) -> None:
+    if (kept := options.get("kept_layers")) is not None:
+        kept.append(output)
 
 
 class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
@@ -53,11 +71,28 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
         self.num_feature_layers = config.num_feature_layers if self.head else 1
         use_pooler = config.use_pooler_output if self.head else True
         self.roberta = XLMRobertaModel(config, add_pooling_layer=use_pooler)
+        for layer in self.roberta.encoder.layer[-self.num_feature_layers : -1]:
+            if _KEEPS_ITS_OWN_LAYERS:
+                layer.register_forward_hook(_keep_layer_output, with_kwargs=True)
         dropout = config.classifier_dropout
         self.dropout = nn.Dropout(config.hidden_dropout_prob if dropout is None else dropout)
         width = (self.head.output_size if self.head else 0) + use_pooler * config.hidden_size
         self.classifier = nn.Linear(width, config.num_labels)
         self.post_init()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **options: Any) -> Any:
+        """Load as transformers does or, with `backend="onnx"`, as an int8 graph."""
+        name = pretrained_model_name_or_path
+        if not wants_onnx(options):
+            return super().from_pretrained(name, *args, **options)
+        if (config := options.get("config")) is None:
+            where = {key: options[key] for key in LOADER_OPTIONS if key in options}
+            config, left = cls.config_class.from_pretrained(
+                name, return_unused_kwargs=True, **options
+            )
+            options = where | left
+        return OnnxModel.load(name, config, options)
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, OnLstm | WideConvolutions | Capsules):
@@ -125,8 +160,12 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
         return_dict: bool | None = None,
+        output_head_states: bool = False,
     ) -> SequenceClassifierOutput | tuple[Any, ...]:
-        """Classify a batch. Arguments and outputs are those of transformers' stock classifier."""
+        """Classify a batch. Arguments and outputs are those of transformers' stock classifier.
+
+        With `output_head_states`, the output is a `ClassifierOutputWithHeadStates`.
+        """
         if self.training and hasattr(self, "peft_config"):
             self._refuse_to_lose_a_new_head()
         mask = self._token_mask(input_ids, inputs_embeds, attention_mask)
@@ -140,6 +179,8 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
         if return_dict is None:
             return_dict = self.config.return_dict
 
+        layers: list[Tensor] = []
+        keeping = {"kept_layers": layers} if _KEEPS_ITS_OWN_LAYERS else {}
         encoded = self.roberta(
             input_ids=input_ids,
             attention_mask=mask.long(),
@@ -147,16 +188,21 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
             position_ids=position_ids,
             inputs_embeds=inputs_embeds,
             output_attentions=output_attentions,
-            output_hidden_states=True,
+            output_hidden_states=output_hidden_states or not keeping,
             return_dict=True,
+            **keeping,
         )
-        logits = self.classifier(self.dropout(self._features(encoded.hidden_states, mask)))
+        states = [*layers, encoded.last_hidden_state] if keeping else encoded.hidden_states
+        shown: dict[str, Tensor] | None = {} if output_head_states else None
+        logits = self.classifier(self.dropout(self._features(states, mask, shown)))
         output = SequenceClassifierOutput(
             loss=None if labels is None else self._loss(logits, labels.to(logits.device)),
             logits=logits,
             hidden_states=encoded.hidden_states if output_hidden_states else None,
             attentions=encoded.attentions,
         )
+        if shown is not None:
+            output = ClassifierOutputWithHeadStates(**output, head_states=shown)
         return output if return_dict else output.to_tuple()
 
     def _token_mask(
@@ -170,10 +216,21 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
             raise ValueError("Give exactly one of input_ids and inputs_embeds")
         return (default if attention_mask is None else attention_mask).bool()
 
-    def _features(self, hidden_states: tuple[Tensor, ...], mask: Tensor) -> Tensor:
-        last_layers = torch.cat(hidden_states[-self.num_feature_layers :], dim=2)
-        tokens, mask = _move_padding_right(last_layers, mask)
-        features = [self.head(tokens, mask)] if self.head else []
+    def _features(
+        self, states: Sequence[Tensor], mask: Tensor, shown: dict[str, Tensor] | None
+    ) -> Tensor:
+        # Each row's real tokens go first, in order, so that the heads meet one kind of padding.
+        length = mask.shape[1]
+        order = (torch.arange(length, device=mask.device) + length * ~mask).argsort(dim=1)
+        rows = torch.arange(mask.shape[0], device=mask.device).unsqueeze(1)
+        tokens = torch.cat([*states[-self.num_feature_layers :]], dim=2)[rows, order]
+        features = []
+        if self.head is not None:
+            showing = () if shown is None else (shown,)
+            features.append(self.head(tokens, mask[rows, order], *showing))
+        if shown and "couplings" in shown:
+            back = order.argsort(dim=1)
+            shown.update({name: own[rows, back] * mask.unsqueeze(2) for name, own in shown.items()})
         if self.roberta.pooler is not None:
             # The backbone's own pooler output reads position 0, even where that is padding.
             features.append(self.roberta.pooler(tokens[..., -self.config.hidden_size :]))
@@ -219,7 +276,14 @@ class XLMRobertaPoolerForSequenceClassification(XLMRobertaHeadPreTrainedModel):
 
 
 def register() -> None:
-    """Let the Auto classes load these models from the installed code, without remote code."""
+    """Let the Auto classes load these models from the installed code, without remote code.
+
+    Example:
+        ```python
+        modeling_onlstm_capsule.register()
+        model = AutoModel.from_pretrained("my-checkpoint")
+        ```
+    """
     for model_class in (
         XLMRobertaCnnOnLstmForSequenceClassification,
         XLMRobertaOnLstmCapsuleForSequenceClassification,

@@ -40,8 +40,13 @@ class OnLstm(nn.Module):
             nn.init.uniform_(weight, -bound, bound)
         nn.init.zeros_(self.bias)
 
-    def forward(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
-        """No product is spent on the inputs where the boolean `mask` is false."""
+    def forward(
+        self, inputs: Tensor, mask: Tensor | None = None, shown: dict[str, Tensor] | None = None
+    ) -> Tensor:
+        """Run over the steps. No product is spent where the boolean `mask` is false.
+
+        `shown` gains the two master gates, each `(batch, steps, levels)`.
+        """
         # One large product for all steps is much faster than a small one in each.
         projected = project(inputs, self.input_weight, mask if self.training else None) + self.bias
         hidden = inputs.new_zeros(inputs.shape[0], self.hidden_size)
@@ -51,19 +56,28 @@ class OnLstm(nn.Module):
         for projected_step in projected.unbind(dim=1):
             hidden, cell = self.step(projected_step, hidden, cell)
             states.append(hidden)
-        return torch.stack(states, dim=1)
+        outputs = torch.stack(states, dim=1)
+        if shown is not None:
+            earlier = functional.pad(outputs[:, :-1], (0, 0, 1, 0))
+            gates = projected + functional.linear(earlier, self.recurrent_weight)
+            masters = self.master_gates(gates[..., : 2 * self.levels].to(cell.dtype))
+            shown["master_forget"], shown["master_input"] = masters
+        return outputs
+
+    def master_gates(self, logits: Tensor) -> tuple[Tensor, Tensor]:
+        """Equations 2 and 3: `(..., 2 * levels)` to the master forget and master input gates."""
+        forget_level, input_level = logits.unflatten(-1, (2, self.levels)).softmax(-1).unbind(-2)
+        return forget_level.cumsum(-1), input_level.flip(-1).cumsum(-1).flip(-1)
 
     def step(self, projected: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
         """Advance `hidden` and `cell`, both `(batch, hidden_size)`, by one projected input."""
         gates = (projected + functional.linear(hidden, self.recurrent_weight)).to(cell.dtype)
         masters, plain = gates.split([2 * self.levels, 4 * self.hidden_size], dim=1)
         # Units are laid out as (level, unit in level), so a master gate broadcasts over its level.
-        forget_level, input_level = masters.unflatten(1, (2, self.levels, 1)).softmax(2).unbind(1)
+        master_forget, master_input = (gate.unsqueeze(2) for gate in self.master_gates(masters))
         forget, write, output, candidate = plain.unflatten(1, (4, self.levels, -1)).unbind(1)
         previous = cell.unflatten(1, (self.levels, -1))
 
-        master_forget = forget_level.cumsum(1)
-        master_input = input_level.flip(1).cumsum(1).flip(1)
         overlap = master_forget * master_input
         candidate = candidate.tanh()
         cell = (

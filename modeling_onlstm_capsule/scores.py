@@ -168,6 +168,10 @@ class Scorer:
             return logits
         return _activate(logits / self.calibration_temperature, activation)
 
+    def activate(self, logits: NDArray) -> NDArray[np.float64]:
+        """Turn each row of logits into calibrated scores, as if it were a text's only window."""
+        return _activate(logits / self.calibration_temperature, self.activation)
+
     def decide(self, scores: NDArray, harmful: Sequence[int] | None = None) -> list[int]:
         """The labels that a text gets, likeliest first: one, unless the model is multi-label.
 

@@ -9,6 +9,7 @@ from typing import Any
 from transformers.utils import cached_file
 
 CODE_FILES = (
+    "batches.py",
     "capsules.py",
     "configuration_onlstm_capsule.py",
     "convolution.py",
@@ -16,6 +17,7 @@ CODE_FILES = (
     "labels.py",
     "modeling_onlstm_capsule.py",
     "onlstm.py",
+    "onnx_model.py",
     "pipeline_onlstm_capsule.py",
     "scores.py",
     "standalone.py",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +42,16 @@ def split_rules(tokenizer: Any) -> tuple[Steps, Steps]:
 
 
 def with_rules(
-    original: Any,
-    rules: Steps,
-    max_length: int,
-    latin_only: bool = False,
+    original: Any, rules: Steps, max_length: int, latin_only: bool = False
 ) -> PortableTokenizer:
-    """`rules` take the place of any that `original` has."""
+    """Copy a tokenizer, with `rules` in the place of any that it has."""
+    return from_parts(*parts_with_rules(original, rules, max_length, latin_only))
+
+
+def parts_with_rules(
+    original: Any, rules: Steps, max_length: int, latin_only: bool
+) -> tuple[bytes, dict[str, Any]]:
+    """Give that copy's `tokenizer.json` and settings, so that the original can be freed first."""
     steps = [*rules, *([_LAST_RULE] if rules else []), *split_rules(original)[1]]
     state = json.loads(original.backend_tokenizer.to_str())
     # Some checkpoints store the last two, and every later user of the file would inherit them.
@@ -57,12 +62,15 @@ def with_rules(
     }
     if latin_only:
         _keep_latin_pieces(state["model"])
-    return PortableTokenizer(
-        tokenizer_object=original.backend_tokenizer.from_str(json.dumps(state)),
-        model_max_length=max_length,
-        model_input_names=["input_ids", "attention_mask"],
-        **original.special_tokens_map,
-    )
+    usual = {"model_max_length": max_length, "model_input_names": ["input_ids", "attention_mask"]}
+    return json.dumps(state).encode(), original.special_tokens_map | usual
+
+
+def from_parts(content: bytes, settings: dict[str, Any]) -> PortableTokenizer:
+    """Build a tokenizer through a file, since transformers would copy an object of 250 MB."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "tokenizer.json")).write_bytes(content)
+        return PortableTokenizer(tokenizer_file=str(path), **settings)
 
 
 def _keep_latin_pieces(model: dict[str, Any]) -> None:

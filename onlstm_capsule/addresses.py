@@ -1,6 +1,7 @@
 """Links and handles, as patterns that Python and the tokenizer read alike."""
 
 import re
+import unicodedata
 
 _DOMAINS = "com|org|net|it|eu|info|me|ly|be|co|gl|io|tv"
 LINK_START = rf"(?i:https?://|\bwww\.|(?<![\w.@-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}(?:{_DOMAINS})/)"
@@ -15,5 +16,15 @@ HANDLES_AND_LINKS = re.compile(rf"{LINK_PATTERN}|{HANDLE_PATTERN}|\bURL\b")
 
 
 def repeat_group(text: str) -> str:
-    """What is left of a text without its handles, links, punctuation and letter case."""
+    """Reduce a text to its words, without handles, links, punctuation, emoji or letter case."""
     return " ".join(re.findall(r"\w+", HANDLES_AND_LINKS.sub(" ", text).casefold())) or text
+
+
+def distinct_comment(text: str) -> str:
+    """Do as `repeat_group`, but keep the emoji, since one can turn praise into an insult."""
+    signs = (
+        dict.fromkeys(sign for sign in text if unicodedata.category(sign) == "So")
+        if not text.isascii()
+        else ()
+    )
+    return " ".join([repeat_group(text), *signs])

@@ -1,7 +1,9 @@
 """Finding files, and writing them so that an interruption leaves nothing that looks complete."""
 
 import hashlib
+import io
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -112,3 +114,23 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path} is damaged: it is not valid JSON.") from error
+
+
+def open_privately(path: Path) -> io.FileIO:
+    """Open a file to read from its start and to append to. A new one is its owner's alone."""
+    stream = io.FileIO(path, "a+", opener=lambda name, flags: os.open(name, flags, 0o600))
+    stream.seek(0)
+    return stream
+
+
+def append_whole(stream: io.FileIO, lines: bytes) -> None:
+    """Add lines to a file's end, all or none, since half a line would spoil the next one too."""
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(max(size - 1, 0))
+    content = lines if stream.read(1) in (b"", b"\n") else b"\n" + lines
+    try:
+        if stream.write(content) != len(content):
+            raise OSError(0, "The disk is full")
+    except OSError:
+        stream.truncate(size)
+        raise

@@ -5,17 +5,6 @@ import unicodedata
 from onlstm_capsule.errors import InputError
 
 MAX_TEXT_CHARACTERS = 100_000
-# Italian prose of that length has about 25,000.
-MAX_TEXT_TOKENS = 30_000
-
-
-class TooManyTokens(InputError):
-    """`index` is the text's, among those that were scored together."""
-
-    def __init__(self, index: int, tokens: int) -> None:
-        self.index = index
-        self.cause = f"the text has {tokens:,} tokens, and the limit is {MAX_TEXT_TOKENS:,}."
-        super().__init__(f"Text {index + 1}: {self.cause}")
 
 
 def spelt_out_length(text: str) -> int:

@@ -31,7 +31,13 @@ from modeling_onlstm_capsule import (
 from modeling_onlstm_capsule import (
     XLMRobertaPoolerForSequenceClassification as PoolerModel,
 )
+from modeling_onlstm_capsule.scores import Scorer
+from onlstm_capsule.labels.flagging import FlagRule
+from onlstm_capsule.labels.matching import gold_labels
+from onlstm_capsule.labels.reader import LabelReader
 from onlstm_capsule.labels.tasks import task_for
+from onlstm_capsule.tables.columns import ReadOptions
+from onlstm_capsule.tables.pooling import read_tables
 from onlstm_capsule.training.models import backbone_of, build_config, build_model
 from onlstm_capsule.training.trainer import FoldTrainer
 
@@ -168,6 +174,7 @@ def tagged_changes(tagged):
         "data.labels=[toxicity, hate, misogyny]",
         "data.validation=null",
         "distillation=null",
+        "stages=null",
         "adapter.rank=4",
         "training.frozen_layers=1",
     ]
@@ -332,3 +339,18 @@ def table_rows(page):
         )
         rows = {cells[0]: dict(zip(header, cells, strict=True)) for cells in body} | rows
     return rows
+
+
+def rule_of(task):
+    """The rule of a model with these labels and no calibration."""
+    kind = "multi_label_classification" if task.multi_label else None
+    config = {"id2label": dict(enumerate(task.labels)), "problem_type": kind}
+    return FlagRule.choose(task, Scorer.from_config(config | {"neutral_label_id": 0}))
+
+
+def gold_of(rows, task):
+    return gold_labels(LabelReader().read([rows], rule := rule_of(task)), rule)
+
+
+def matrix_of(files, rule, options=None, **reader):
+    return LabelReader(**reader).read(read_tables(files, options or ReadOptions()), rule)

@@ -21,7 +21,7 @@ def test_a_plain_trainer_gives_a_model_that_the_package_loads(backbone, tmp_path
     classifier, name = Classifier.load(tmp_path / "out"), "encoder.layer.0.output.dense.weight"
     assert classifier.labels == ("not_hate", "hate")
     before = load_file(backbone / "model.safetensors")[name]
-    assert not torch.equal(classifier.model.roberta.get_parameter(name), before)
+    assert not torch.equal(classifier.backend.model.roberta.get_parameter(name), before)
 
 
 def test_a_new_head_is_saved_and_ignores_padding(backbone, tmp_path):

@@ -10,7 +10,6 @@ from onlstm_capsule import Classifier
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.files import read_json
-from onlstm_capsule.inference.cascade import Cascade
 from onlstm_capsule.labels.attributes import resolve_attributes
 from onlstm_capsule.models.resolving import READY_MODELS
 from tests.support import INPUTS, ROOT, json_lines, table_rows
@@ -51,7 +50,7 @@ def test_harmless_comments_pass_and_plain_abuse_reaches_corals_threshold(model):
 
 
 def test_a_plain_insult_is_toxic_and_not_severely(model):
-    attributes = resolve_attributes(model.target, {})
+    attributes = resolve_attributes(model.rule, {})
     (scores,) = model.probabilities(["Sei uno stupido"])
     assert attributes["SEVERE_TOXICITY"].score(scores) < 0.5 < attributes["INSULT"].score(scores)
 
@@ -65,15 +64,17 @@ def test_a_disguise_a_link_or_a_handle_hardly_moves_a_score(model):
 
 
 def test_emoji_are_read(model):
-    unknown = model.tokenizer.token_to_id("<unk>")
+    unknown = model.members[0].backend.tokenizer.token_to_id("<unk>")
     assert not any(unknown in window for window in model.windows(["🔪🐒🧕🏿 🏳️‍⚧️🤮🥲"])[0])
 
 
-def test_the_small_one_clears_thanks_and_leaves_abuse_to_the_large_one(models):
-    small, large = models["moderation-small"], models["moderation"]
-    scores = Cascade(small, large).probabilities([*HARMLESS[:2], *ABUSIVE])
-    assert scores[:2] == pytest.approx(small.probabilities(HARMLESS[:2]), abs=1e-6)
-    assert scores[2:] == pytest.approx(large.probabilities(list(ABUSIVE)), abs=1e-6)
+def test_in_the_ensemble_the_small_one_clears_thanks_alone(models, monkeypatch):
+    ensemble, asked = models["moderation-ensemble"], []
+    _, large = ensemble.backend.members
+    run = large._run
+    monkeypatch.setattr(large, "_run", lambda batch: asked.extend(batch) or run(batch))
+    ensemble.predict([*HARMLESS[:2], *ABUSIVE])
+    assert set(asked) == {window for (window,) in ensemble.windows(list(ABUSIVE))}
 
 
 def test_the_readme_shows_what_its_first_lines_print(real_models):

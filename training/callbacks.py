@@ -58,7 +58,7 @@ class MidEpochCheckpoints(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         # A save at an epoch's last step, ahead of its validation, would resume past that.
-        if not float(state.epoch).is_integer():
+        if not float(state.epoch).is_integer() and state.global_step < state.max_steps:
             control.should_save = state.global_step % self.steps == 0
         else:
             control.should_save = False

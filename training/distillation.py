@@ -18,7 +18,7 @@ from onlstm_capsule.corpora.examples import LANGUAGE, Example, label_table, unla
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
 from onlstm_capsule.inference.classifier import Classifier, load
-from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.labels.flagging import Overrides
 from onlstm_capsule.labels.tasks import Task
 from onlstm_capsule.models.evidence import read_metrics
 from onlstm_capsule.models.model import Model

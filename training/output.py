@@ -21,10 +21,20 @@ from onlstm_capsule.files import lock_path, only_writer, read_json, write_json
 from onlstm_capsule.labels.tasks import Gold
 from onlstm_capsule.models.adapter import ADAPTER_FILES
 from onlstm_capsule.models.card_file import CARD_FILE, holds_users_readme
-from onlstm_capsule.models.evidence import METRICS_FILE, predictions_path
+from onlstm_capsule.models.ensemble import ENSEMBLE_FILES
+from onlstm_capsule.models.evidence import (
+    AUDITS_FILE,
+    METRICS_FILE,
+    OUT_OF_FOLD_SCORES,
+    VALIDATION_FILE,
+    logits_path,
+    predictions_path,
+    read_metrics,
+)
 from onlstm_capsule.models.runs import FOLD_PREFIX, RUN_FILE, is_finished
 from onlstm_capsule.models.trained_texts import DIGESTS_FILE
 from onlstm_capsule.training.checkpoints import remove_checkpoints
+from onlstm_capsule.training.results import OUT_OF_FOLD
 
 CURVES_FILE = "learning-curves.png"
 RECIPE_FILE = "recipe.yaml"
@@ -34,6 +44,11 @@ def run_identity(recipe: Recipe, corpus: Corpus, processes: int) -> dict[str, An
     """What must be the same for a run to continue another."""
     examples = corpus.training + corpus.added_to_folds + corpus.validation
     rows = json.dumps([(e.id, e.text, _first_fit(e, corpus), e.group) for e in examples])
+    digest = hashlib.sha256(rows.encode()).hexdigest()
+    return _settings(recipe) | {"rows": digest, "processes": processes}
+
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
     settings = recipe.model_dump(mode="json", exclude_none=True)
     identity = {
         f"{section}.{key}": value
@@ -41,7 +56,7 @@ def run_identity(recipe: Recipe, corpus: Corpus, processes: int) -> dict[str, An
         for key, value in settings.get(section, {}).items()
     }
     del identity["training.checkpoint_steps"]
-    return identity | {"rows": hashlib.sha256(rows.encode()).hexdigest(), "processes": processes}
+    return identity
 
 
 def _first_fit(example: Example, corpus: Corpus) -> Gold:
@@ -58,7 +73,12 @@ def check_output(
         folder.is_dir() and {*folder.iterdir()} <= {lock_path(folder / RUN_FILE)}
     ):
         return
+    gathered = list(folder.glob(f"{FOLD_PREFIX}*")) if identity.get("data.fold") == "all" else []
+    for fold in () if overwrite else gathered:
+        _check_fold(fold, identity)
     if not (folder / RUN_FILE).is_file():
+        if gathered and not overwrite and {*folder.glob("[!.]*")} == {*gathered}:
+            return
         raise InputError(f"{folder} exists and is not a training run. Choose another --output.")
     for key in identity.keys() & {"model.backbone", "distillation.teacher"}:
         names = identity[key] if isinstance(identity[key], list) else [identity[key]]
@@ -80,6 +100,20 @@ def check_output(
         )
 
 
+def _check_fold(folder: Path, identity: dict[str, Any]) -> None:
+    """A finished fold may have been trained elsewhere, and copied here."""
+    if (metrics := read_metrics(folder)) is None:
+        return
+    theirs = _settings(Recipe.model_validate(metrics["recipe"]))
+    theirs["rows"] = metrics.get("rows_digest", identity["rows"])
+    ours = {key: value for key, value in identity.items() if key != "processes"}
+    changed = sorted(key for key in theirs | ours if theirs.get(key) != ours.get(key))
+    if folder.name != f"{FOLD_PREFIX}{metrics['fold']}":
+        raise InputError(f"{folder} holds fold {metrics['fold']}. Rename it.")
+    if changed:
+        raise InputError(f"{folder} is of a run that differs in {', '.join(changed)}.")
+
+
 def changed_keys(folder: Path, identity: dict[str, Any]) -> list[str]:
     """Where the run in `folder` differs from `identity`."""
     earlier = read_json(folder / RUN_FILE)
@@ -98,6 +132,7 @@ def start_output(folder: Path, recipe: Recipe, identity: dict[str, Any], overwri
     """Begin in a checked folder. Overwriting removes only what the run that is there wrote."""
     if overwrite and (folder / RUN_FILE).is_file():
         remove_run(folder)
+    folder.mkdir(exist_ok=True)
     write_json(folder / RUN_FILE, identity)
     (folder / RECIPE_FILE).write_text(dump_recipe(recipe), encoding="utf-8")
 
@@ -128,6 +163,9 @@ def written_files(folder: Path) -> Iterator[Path]:
 
 
 def model_files(identity: dict[str, Any]) -> tuple[str, ...]:
+    """Name the files of the model that a run with this identity writes."""
+    if "model.members" in identity:
+        return ENSEMBLE_FILES
     if "adapter.rank" in identity:
         return (*ADAPTER_FILES, *ADAPTER_POINTERS, *ADAPTER_CODE_FILES, *CODE_FILES)
     return ("config.json", "model.safetensors", *TOKENIZER_FILES, *CODE_FILES)
@@ -139,6 +177,20 @@ def _files_of(
     """What such a run writes, but for its card and checkpoints. Its metrics come first."""
     yield folder / METRICS_FILE
     model = model_files(identity)
+    if identity.get("data.fold") == "all":
+        yield from (folder / name for name in (*ENSEMBLE_FILES, OUT_OF_FOLD_SCORES))
+        yield from (predictions_path(folder, name) for name in (OUT_OF_FOLD, *sets(folder)))
     for own in _model_folders(folder, identity):
-        yield from (own / name for name in (METRICS_FILE, CURVES_FILE, DIGESTS_FILE, *model))
+        yield from (
+            own / name
+            for name in (
+                METRICS_FILE,
+                AUDITS_FILE,
+                VALIDATION_FILE,
+                CURVES_FILE,
+                DIGESTS_FILE,
+                *model,
+            )
+        )
         yield from (predictions_path(own, name) for name in sets(own))
+        yield from (logits_path(own, name) for name in sets(own) if own != folder)

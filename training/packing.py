@@ -25,12 +25,14 @@ def _attend_within_each_text(
     **_: Any,
 ) -> tuple[Tensor, None]:
     """`(1, heads, tokens, head_size)`, three times, to `(1, tokens, heads, head_size)`."""
-    texts = zip(*(part.split(text_lengths, dim=2) for part in (query, key, value)), strict=True)
-    contexts = [
-        functional.scaled_dot_product_attention(q, k, v, dropout_p=dropout, scale=scaling)
-        for q, k, v in texts
-    ]
-    return torch.cat(contexts, dim=2).transpose(1, 2), None
+    # On a CPU, sdpa's backward pass over short texts takes five times as long as this in float32.
+    parts = (part.float().split(text_lengths, dim=2) for part in (query * scaling, key, value))
+    with torch.autocast(query.device.type, enabled=False):
+        contexts = [
+            functional.dropout((q @ k.mT).softmax(dim=-1), dropout) @ v
+            for q, k, v in zip(*parts, strict=True)
+        ]
+    return torch.cat(contexts, dim=2).transpose(1, 2).to(query.dtype), None
 
 
 @contextmanager
@@ -57,22 +59,22 @@ def packed(encoder: Any, multiple: int = 1) -> Iterator[None]:
             "text_lengths": [*lengths, filler] if filler else lengths,
         }
 
-    def unpack(_: Any, __: Any, output: Any) -> Any:
+    def unpack(_: Any, __: Any, kwargs: dict[str, Any], output: Any) -> Any:
         mask = masks.pop()
 
         def padded(tokens: Tensor) -> Tensor:
             batch = tokens.new_zeros(*mask.shape, tokens.shape[2])
             return batch.index_put((mask,), tokens[0, : int(mask.sum())])
 
-        # Both heads apply the pooler themselves, and read only the last layers.
-        read = getattr(encoder.config, "num_feature_layers", 1)
-        states = tuple(map(padded, (output.hidden_states or [output.last_hidden_state])[-read:]))
-        return type(output)(last_hidden_state=states[-1], hidden_states=states)
+        # Both heads apply the pooler themselves.
+        kept = kwargs.get("kept_layers", [])
+        kept[:] = map(padded, kept)
+        return type(output)(last_hidden_state=padded(output.last_hidden_state))
 
     AttentionInterface.register(_ATTENTION, _attend_within_each_text)
     with ExitStack() as undo:
         undo.callback(encoder.set_attn_implementation, encoder.config._attn_implementation)
         encoder.set_attn_implementation(_ATTENTION)
         undo.enter_context(encoder.register_forward_pre_hook(pack, with_kwargs=True))
-        undo.enter_context(encoder.register_forward_hook(unpack))
+        undo.enter_context(encoder.register_forward_hook(unpack, with_kwargs=True))
         yield

@@ -1,60 +1,72 @@
 """Running a recipe from its data to a scored model."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from transformers import set_seed
-
-from modeling_onlstm_capsule.adapters import merged_model
-from modeling_onlstm_capsule.encoders import last_layer
-from modeling_onlstm_capsule.tokenization import split_rules, with_rules
-from onlstm_capsule.configuration.schema import TEMPLATES, Recipe
-from onlstm_capsule.cores import limit_torch_threads
-from onlstm_capsule.corpora.copies import with_copies
-from onlstm_capsule.corpora.credits import credit_fields, model_licence, stored_credits
-from onlstm_capsule.corpora.examples import Corpus, Example
+from modeling_onlstm_capsule.scores import Scorer
+from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.corpora.folds import split_fold
-from onlstm_capsule.corpora.loading import load_corpus
+from onlstm_capsule.corpora.loading import Sources, load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import file_digest, read_json, write_json
-from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.model_cards.card import render_card
-from onlstm_capsule.models.adapter import save_adapter
-from onlstm_capsule.models.card_file import CARD_FILE, holds_users_readme, write_card
-from onlstm_capsule.models.checkpoint import Checkpoint
-from onlstm_capsule.models.evidence import METRICS_FILE, describe_software
+from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.models.evidence import METRICS_FILE
+from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.models.runs import FOLD_PREFIX, is_finished
-from onlstm_capsule.models.trained_texts import write_digests
-from onlstm_capsule.models.writing import replacing_model
-from onlstm_capsule.scoring import plots
-from onlstm_capsule.training import checkpoints, stages
 from onlstm_capsule.training import output as outputs
-from onlstm_capsule.training.adapters import adapter_record, round_frozen_maps, trained_tensors
-from onlstm_capsule.training.checkpoints import CHECKPOINTS
-from onlstm_capsule.training.class_weights import resolve_offsets, resolve_weights
-from onlstm_capsule.training.distillation import Distillation
-from onlstm_capsule.training.hardware import describe_hardware
-from onlstm_capsule.training.models import backbone_of, build_config, build_model
-from onlstm_capsule.training.results import learning_curve, score_sets, summarise_folds
-from onlstm_capsule.training.tokenizer import build_tokenizer
-from onlstm_capsule.training.trainer import FoldTrainer, build_arguments
+from onlstm_capsule.training import stages
+from onlstm_capsule.training.class_weights import resolve_weights
+from onlstm_capsule.training.ensembles import gather_folds, train_ensemble
+from onlstm_capsule.training.fitting import Job, Run, describe_run
+from onlstm_capsule.training.results import VALIDATION
+from onlstm_capsule.training.trainer import build_arguments
 
 logger = logging.getLogger(__name__)
 
 
 def train(
-    recipe: Recipe, output: str | Path, data: str | Path | None = None, overwrite: bool = False
+    recipe: Recipe,
+    output: str | Path,
+    data: Sources = None,
+    overwrite: bool = False,
+    *,
+    only_fold: int | None = None,
+    callbacks: Sequence[Any] = (),
 ) -> dict[str, Any] | None:
-    """Train `recipe` into `output`, or continue it there if it was interrupted.
+    """Train a recipe, or continue it where it was interrupted.
 
-    Returns the content of `metrics.json`; under `accelerate launch`, in the main process only.
+    Args:
+        recipe: What `load_recipe` gave.
+        output: The folder for the model and its scores.
+        data: The folder of the corpora, a Hub dataset's id, or your own tables.
+        overwrite: Replace the run that the folder holds.
+        only_fold: Of a recipe with `data.fold=all`, train this fold and no other. The call that
+            finds all the folds finished gathers them.
+        callbacks: transformers' `TrainerCallback`s, which join ours.
+
+    Returns:
+        The content of `metrics.json`. It is None until all folds have ended and, under
+        `accelerate launch`, in every process but the first.
+
+    Example:
+        ```python
+        metrics = train(load_recipe("ami"), "outputs/ami", data="corpora")
+        print(metrics["scores"]["validation"]["score"])
+        ```
     """
     output = Path(output)
+    if only_fold is not None and (
+        recipe.data.fold != "all" or not 0 < only_fold <= recipe.data.folds
+    ):
+        raise InputError(f"--fold takes 1 to {recipe.data.folds}, and needs data.fold=all.")
+    if only_fold is not None and overwrite:
+        raise InputError("--overwrite would delete every fold. To repeat one, delete its folder.")
+    if recipe.model.members:
+        return _train_ensemble(recipe, output, data, overwrite)
     if not recipe.stages:
-        return _train_one(recipe, output, data, overwrite)
+        return _train_one(recipe, data, Job(output, overwrite, callbacks), only_fold)
     planned = recipe.stage_recipes()
     # A file that only the last stage reads must not turn out to be missing hours from now.
     for stage in planned[1:]:
@@ -62,7 +74,7 @@ def train(
 
     def train_stage(number: int, earlier: Path | None) -> None:
         folder = stages.stage_folder(output, number)
-        _train_one(planned[number - 1], folder, data, overwrite, _Stage(recipe, earlier))
+        _train_one(planned[number - 1], data, Job(folder, overwrite, callbacks, recipe, earlier))
 
     stages.train_stages(recipe, output, overwrite, train_stage)
     if build_arguments(recipe.training, output).process_index:
@@ -71,22 +83,22 @@ def train(
     return read_json(output / METRICS_FILE)
 
 
-@dataclass(frozen=True)
-class _Stage:
-    """The recipe that a run is a stage of, and the folder of the stage before it."""
-
-    whole: Recipe
-    earlier: Path | None
+def _train_ensemble(recipe: Recipe, output: Path, data: Sources, overwrite: bool) -> dict[str, Any]:
+    corpus = load_corpus(recipe.data, data)
+    identity = outputs.run_identity(recipe, corpus, processes=1)
+    outputs.check_output(output, identity, [VALIDATION, *corpus.tests], overwrite)
+    for member in recipe.model.members or ():
+        resolve(member)
+    with outputs.claimed(output):
+        outputs.start_output(output, recipe, identity, overwrite)
+        train_ensemble(recipe, corpus, output, describe_run(recipe, corpus))
+    return read_json(output / METRICS_FILE)
 
 
 def _train_one(
-    recipe: Recipe,
-    output: Path,
-    data: str | Path | None,
-    overwrite: bool,
-    stage: _Stage | None = None,
+    recipe: Recipe, data: Sources, job: Job, only_fold: int | None = None
 ) -> dict[str, Any] | None:
-    corpus = load_corpus(recipe.data, data)
+    corpus, output = load_corpus(recipe.data, data), job.output
     splits = {fold: split_fold(corpus, recipe.data, fold) for fold in recipe.data.chosen_folds}
     resolve_weights(recipe.training.class_weights, corpus.task, corpus.training)
     if recipe.data.max_train_rows and (mixed := len(corpus.added_to_folds)):
@@ -95,195 +107,22 @@ def _train_one(
             f"{mixed:,}",
         )
     with ExitStack() as claims:
-        run = _Run(recipe, corpus, output, overwrite, claims, stage)
+        run = Run(recipe, corpus, job, claims)
         if recipe.data.fold != "all":
             run.train_fold(recipe.data.fold, *splits[recipe.data.fold], output)
-        else:
-            folders = {fold: output / f"{FOLD_PREFIX}{fold}" for fold in splits}
-            for fold, folder in folders.items():
-                if overwrite or not is_finished(folder):
-                    run.train_fold(fold, *splits[fold], folder)
-            if run.is_main:
-                folds = [read_json(folder / METRICS_FILE) for folder in folders.values()]
-                write_json(output / METRICS_FILE, summarise_folds(folds) | run.provenance)
-    return read_json(output / METRICS_FILE) if run.is_main else None
-
-
-class _Run:
-    """What the folds of one run share."""
-
-    def __init__(
-        self,
-        recipe: Recipe,
-        corpus: Corpus,
-        output: Path,
-        overwrite: bool,
-        claims: ExitStack,
-        stage: _Stage | None,
-    ) -> None:
-        """`claims` holds the output for this run alone, from its first write to its end."""
-        self.claims, self.has_started, self.stage = claims, False, stage
-        limit_torch_threads()
-        self.recipe, self.corpus, self.output, self.overwrite = recipe, corpus, output, overwrite
-        self.arguments = build_arguments(recipe.training, output / CHECKPOINTS)
-        self.is_main = self.arguments.process_index == 0
-        self.identity = outputs.run_identity(recipe, corpus, self.arguments.world_size)
-        earlier_stage = stage.earlier if stage else None
-        if earlier_stage:
-            self.identity["earlier stage"] = file_digest(earlier_stage / METRICS_FILE)
-        self._check_output()
-        self.backbone = backbone_of(recipe, earlier_stage)
-        self.config = build_config(recipe, self.backbone, corpus.task)
-        if recipe.training.fit_thresholds and not corpus.task.multi_label:
-            raise InputError("training.fit_thresholds applies only to multi-label data.")
-        self.offsets = resolve_offsets(recipe.training.logit_offsets, corpus.task)
-        self.base = self.backbone.base() if recipe.adapter else None
-        self.distillation = Distillation(recipe, corpus.task) if recipe.distillation else None
-        teachers = self.distillation.teachers if self.distillation else []
-        # A model inherits the licences of the data that its teachers and its starting weights saw.
-        earlier = [*(teacher.config for teacher in teachers), self.config.to_dict()]
-        self.credits = {
-            k: v for c in earlier for k, v in stored_credits(c).items()
-        } | corpus.credits
-        self.config.update(credit_fields(self.credits))
-        self.provenance = {
-            "recipe": recipe.model_dump(mode="json", exclude_none=True),
-            **({"dataset": corpus.hub_dataset} if corpus.hub_dataset else {}),
-            **({"base_model": self.base.name} if self.base and self.base.revision else {}),
-            "file_digests": corpus.file_digests,
-            "seed": recipe.training.seed,
-            "precision": "bf16" if self.arguments.bf16 else "fp32",
-            "hardware": describe_hardware() | {"processes": self.arguments.world_size},
-            **describe_software(),
-        }
-
-    def train_fold(
-        self, fold: int, training: list[Example], validation: list[Example], folder: Path
-    ) -> None:
-        data, mixed = self.recipe.data, self.corpus.added_to_folds
-        learnt = with_copies(training, data.copies, data.split_seed) + mixed
-        trainer = self._fit(fold, learnt, validation, folder)
-        if self.is_main:
-            state, templates = trainer.state, len(self.corpus.mixture.get(TEMPLATES, ()))
-            curve = learning_curve(state.log_history)
-            best_epoch = max(curve, key=lambda epoch: epoch["validation_score"])["epoch"]
-            chart = plots.learning_curves(curve, best_epoch)
-            (folder / outputs.CURVES_FILE).write_bytes(plots.to_png(chart))
-            classifier, results = self._score_and_save(trainer, validation, folder)
-            metrics = {
-                **results,
-                "fold": fold,
-                "training_rows": len(training),
-                "template_rows": templates,
-                "mixed_rows": {name: len(rows) for name, rows in self.corpus.mixture.items()},
-                "best_epoch": best_epoch,
-                "epochs": curve,
-                "duration_seconds": state.log_history[-1]["seconds"],
-            }
-            metrics |= self.provenance
-            if self.stage:
-                metrics = stages.with_stages(metrics, self.stage.whole, self.stage.earlier)
-            earlier = [self.backbone, *(self.distillation.models if self.distillation else ())]
-            write_digests(folder, (example.text for example in learnt), earlier)
-            if holds_users_readme(folder):
-                logger.warning("%s is yours, so no card replaces it.", folder / CARD_FILE)
-            else:
-                write_card(folder, render_card(classifier, metrics))
-            write_json(folder / METRICS_FILE, metrics)
-            checkpoints.remove_checkpoints(folder)
-        self._wait_for_everyone()
-
-    def _fit(
-        self, fold: int, training: list[Example], validation: list[Example], folder: Path
-    ) -> FoldTrainer:
-        """A Trainer that holds the best epoch's model."""
-        recipe = self.recipe
-        set_seed(recipe.training.seed)
-        model = build_model(recipe, self.backbone, self.config)
-        if recipe.adapter and self.arguments.bf16:
-            round_frozen_maps(model)
-        settings = recipe.model
-        tokenizer = build_tokenizer(
-            self.backbone, settings.max_length, settings.lowercase, bool(settings.latin_only)
-        )
-        self._prepare(folder)
-        if checkpoint := checkpoints.last_checkpoint(folder):
-            logger.info("Resuming from %s", checkpoint)
-            # A run keeps the text rules that it began with.
-            begun = Checkpoint(str(checkpoint), checkpoint).tokenizer()
-            tokenizer = with_rules(begun, split_rules(begun)[0], settings.max_length)
-        logger.info(
-            "%s%s training and %s validation rows, in %s on %s",
-            "" if self.corpus.validation else f"Fold {fold} of {recipe.data.folds}: ",
-            f"{len(training):,}",
-            f"{len(validation):,}",
-            self.provenance["precision"],
-            self.arguments.device,
-        )
-        self.arguments.output_dir = str((folder / CHECKPOINTS).resolve())
-        lessons = None
-        if self.distillation:
-            lessons = self.distillation.lessons(
-                training, tokenizer, folder / CHECKPOINTS, self.arguments.bf16, self.is_main
-            )
-        trainer = FoldTrainer(
-            model,
-            tokenizer,
-            self.arguments,
-            recipe,
-            self.corpus.task,
-            training,
-            validation,
-            lessons,
-        )
-        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-        if self.is_main and trainer.state.best_global_step:
-            checkpoints.best_checkpoint(folder, trainer.state.best_global_step)
-        return trainer
-
-    def _score_and_save(
-        self, trainer: FoldTrainer, validation: list[Example], folder: Path
-    ) -> tuple[TorchClassifier, dict[str, Any]]:
-        model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
-        bias, tokenizer = last_layer(model).bias, trainer.processing_class
-        bias.data += bias.new_tensor(self.offsets)
-        with replacing_model(folder, outputs.model_files(self.identity)) as staging:
-            if self.base:
-                record = adapter_record(model, self.recipe, self.base, model_licence(self.credits))
-                tensors, rules = trained_tensors(model), split_rules(tokenizer)[0]
-                save_adapter(staging, record, tensors, rules)
-                # Reloaded, so that the scores are those of the rounded weights.
-                model = merged_model(staging).to(model.device)
-            classifier = TorchClassifier(model, tokenizer)
-            tests, settings = self.corpus.tests, self.recipe.training
-            # An adapter runs in int8, so fp32 would take longer and calibrate it no better.
-            in_bf16 = bool(self.base and self.arguments.bf16)
-            results = score_sets(classifier, validation, tests, folder, settings, in_bf16)
-            if self.base:
-                record.temperature = results["calibration"]["temperature"]
-                record.config["label_thresholds"] = getattr(model.config, "label_thresholds", None)
-                save_adapter(staging, record, tensors, rules)
-            else:
-                model.save_pretrained(staging)
-                tokenizer.save_pretrained(staging)
-        return classifier, results
-
-    def _prepare(self, folder: Path) -> None:
-        """Touch the output only now that all inputs have loaded, so a bad one loses nothing."""
-        self._wait_for_everyone()
-        if self.is_main:
-            if not self.has_started:
-                self.claims.enter_context(outputs.claimed(self.output))
-                # Again, since another run may have come and gone while the inputs loaded.
-                self._check_output()
-                outputs.start_output(self.output, self.recipe, self.identity, self.overwrite)
-            checkpoints.prepare_to_resume(folder)
-        self.has_started = True
-        self._wait_for_everyone()
-
-    def _check_output(self) -> None:
-        sets = ["validation", *self.corpus.tests]
-        outputs.check_output(self.output, self.identity, sets, self.overwrite)
-
-    def _wait_for_everyone(self) -> None:
-        self.arguments.distributed_state.wait_for_everyone()
+            return read_json(output / METRICS_FILE) if run.is_main else None
+        folders = {fold: output / f"{FOLD_PREFIX}{fold}" for fold in splits}
+        for fold, folder in folders.items():
+            if only_fold in (None, fold) and (job.overwrite or not is_finished(folder)):
+                run.train_fold(fold, *splits[fold], folder)
+        run.prepare(output)
+        if not run.is_main:
+            return None
+        if left := [str(fold) for fold, folder in folders.items() if not is_finished(folder)]:
+            logger.info("The folds that are left: %s.", ", ".join(left))
+            return None
+        validation = {folders[fold]: rows for fold, (_, rows) in splits.items()}
+        scorer = Scorer.from_config(run.config.to_dict())
+        metrics = gather_folds(recipe, corpus, validation, scorer, output) | run.provenance
+        write_json(output / METRICS_FILE, metrics)
+    return read_json(output / METRICS_FILE)

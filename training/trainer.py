@@ -13,7 +13,8 @@ from transformers import PrinterCallback, Trainer, TrainingArguments
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.configuration.schema import Recipe, TrainingSettings
 from onlstm_capsule.corpora.examples import Example, label_table
-from onlstm_capsule.labels.target import Target
+from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.labels.flagging import FlagRule
 from onlstm_capsule.labels.tasks import Task
 from onlstm_capsule.scoring import multi_label
 from onlstm_capsule.scoring.metrics import TaskMetric
@@ -39,6 +40,32 @@ BF16_PAD_MULTIPLE = 8
 BF16_PACKED_MULTIPLE = 32
 # With one epoch there is none to choose, and calibration scores all the rows afterwards.
 ROWS_TO_CHECK_ONE_EPOCH = 500
+# What `training.arguments` may change.
+_USUAL = {"optim": "adamw_torch_fused", "logging_steps": 10, "report_to": "none"}
+# What would undo a choice of ours, though we do not set it by this name.
+_IMPLIED = (
+    "fp16",
+    "train_sampling_strategy",
+    "save_steps",
+    "greater_is_better",
+    "data_seed",
+    "label_smoothing_factor",
+    "hub_token",
+    "push_to_hub",
+)
+# The recipe's key for each of transformers' arguments that has another name there.
+_RECIPE_KEYS = {
+    "num_train_epochs": "epochs",
+    "per_device_train_batch_size": "batch_size",
+    "per_device_eval_batch_size": "batch_size",
+    "lr_scheduler_type": "schedule",
+    "warmup_steps": "warmup_share",
+    "activation_checkpointing": "gradient_checkpointing",
+    "bf16": "precision",
+    "fp16": "precision",
+    "train_sampling_strategy": "group_by_length",
+    "save_steps": "checkpoint_steps",
+}
 
 
 def build_arguments(
@@ -50,38 +77,47 @@ def build_arguments(
     """
     use_cpu = not uses_gpu()
     schedule = "constant_with_warmup" if settings.schedule == "constant" else settings.schedule
-    arguments = TrainingArguments(
-        output_dir=str(checkpoints),
-        seed=settings.seed,
-        num_train_epochs=settings.epochs,
-        per_device_train_batch_size=settings.batch_size,
-        per_device_eval_batch_size=settings.batch_size,
-        gradient_accumulation_steps=settings.gradient_accumulation_steps,
-        optim="adamw_torch_fused",
-        learning_rate=settings.learning_rate,
-        lr_scheduler_type=schedule,
-        warmup_steps=settings.warmup_share,
-        weight_decay=settings.weight_decay,
-        max_grad_norm=settings.max_grad_norm,
-        activation_checkpointing=settings.gradient_checkpointing,
-        activation_checkpointing_kwargs={"use_reentrant": False},
-        use_cpu=use_cpu,
-        bf16=choose_precision(settings.precision) == "bf16",
-        full_determinism=not use_cpu,
-        dataloader_pin_memory=not use_cpu,
-        ddp_find_unused_parameters=False,
-        remove_unused_columns=False,
-        label_names=["labels"],
-        eval_strategy="epoch" if validates else "no",
-        save_strategy="epoch" if validates else "no",
-        save_total_limit=2,
-        load_best_model_at_end=validates,
-        metric_for_best_model="score",
-        logging_steps=10,
-        logging_nan_inf_filter=False,
-        disable_tqdm=True,
-        report_to="none",
-    )
+    ours: dict[str, Any] = {
+        "output_dir": str(checkpoints),
+        "seed": settings.seed,
+        "num_train_epochs": settings.epochs,
+        "per_device_train_batch_size": settings.batch_size,
+        "per_device_eval_batch_size": settings.batch_size,
+        "gradient_accumulation_steps": settings.gradient_accumulation_steps,
+        "learning_rate": settings.learning_rate,
+        "lr_scheduler_type": schedule,
+        "warmup_steps": settings.warmup_share,
+        "weight_decay": settings.weight_decay,
+        "max_grad_norm": settings.max_grad_norm,
+        "activation_checkpointing": settings.gradient_checkpointing,
+        "activation_checkpointing_kwargs": {"use_reentrant": False},
+        "use_cpu": use_cpu,
+        "bf16": choose_precision(settings.precision) == "bf16",
+        "full_determinism": not use_cpu,
+        "dataloader_pin_memory": not use_cpu,
+        "ddp_find_unused_parameters": False,
+        "remove_unused_columns": False,
+        "label_names": ["labels"],
+        "eval_strategy": "epoch" if validates else "no",
+        "save_strategy": "epoch" if validates else "no",
+        "save_total_limit": 2,
+        "load_best_model_at_end": validates,
+        "metric_for_best_model": "score",
+        "logging_nan_inf_filter": False,
+        "disable_tqdm": True,
+    }
+    if clashes := [name for name in settings.arguments or () if name in (*ours, *_IMPLIED)]:
+        key = _RECIPE_KEYS.get(clashes[0], clashes[0])
+        advice = f"Set training.{key}." if key in TrainingSettings.model_fields else "Leave it out."
+        raise InputError(
+            f"training.arguments.{clashes[0]} clashes with a setting of ours. {advice}"
+        )
+    try:
+        arguments = TrainingArguments(**_USUAL | ours | (settings.arguments or {}))
+    except (TypeError, ValueError) as error:
+        if not settings.arguments:
+            raise
+        raise InputError(f"training.arguments: {first_line(error)}") from error
     if arguments.n_gpu > 1:
         # The Trainer would give each GPU a whole batch, and so multiply its size.
         logger.warning(
@@ -180,7 +216,7 @@ def _validation_metric(task: Task, scorer: Scorer) -> Callable[[Any], dict[str, 
         scores = np.array([scorer.scores(row[None]) for row in result.predictions])
         if not np.isfinite(scores).all():
             return {"score": 0.0}
-        given = Target.choose(task, scorer).decisions(scores)
+        given = FlagRule.choose(task, scorer).decisions(scores)
         if task.multi_label:
             counts = multi_label.outcomes(result.label_ids, given).sum(axis=0)
             return {"score": float(multi_label.macro_f1(counts))}

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from modeling_onlstm_capsule.batches import pad_batch
 from modeling_onlstm_capsule.scores import Scorer, split_windows
-from onlstm_capsule.inference.batches import pad_batch
 
 # Past this many, it costs less to find the deciding windows first, and memory stays bounded.
 MOST_WINDOWS_WITH_GRADIENT = 4

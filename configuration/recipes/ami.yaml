@@ -1,4 +1,9 @@
 # The recipe behind model_cards/ami: moderation-large, taught the task under the capsule head.
+guided_by: >-
+  Its encoder is larger than the paper's, and it learnt outside data. Earlier models of this project
+  were scored on these test sets, which shaped its recipe: its encoder was chosen partly on AMI's
+  test set, and the offset on `misogynous` was tried knowing that fewer of its tweets are
+  aggressive.
 model:
   architecture: onlstm_capsule
   backbone: moderation-large

@@ -1,4 +1,8 @@
 # The recipe behind model_cards/haspeede2: moderation-large, taught the task under the CNN head.
+guided_by: >-
+  Its encoder is larger than the paper's, and it learnt outside data. Earlier models of this project
+  were scored on these test sets, which shaped its recipe: PartisanLens was added after a trial on
+  the test headlines.
 model:
   architecture: cnn_onlstm
   backbone: moderation-large

@@ -1,5 +1,11 @@
 # The most accurate single model: 18 layers of xlm-roberta-large. All that it learns allows
 # commercial use.
+guided_by: >-
+  The validation rows set its thresholds, which flatters its figures on them a little. They come from
+  SENTIPOLC (Barbieri et al. 2016) and HaSpeeDe 2018 (Bosco et al. 2018), which are not for commercial
+  use and were never learnt. HateCheck, every fifth of Jigsaw's Italian rows, AMI's training tweets, and
+  model-written hard sentences and names also guided its settings. AMI's test set and 1,889
+  model-labelled comments under newspapers' posts helped to choose the large encoder.
 model:
   architecture: onlstm_capsule
   backbone: FacebookAI/xlm-roberta-large@c23d21b0620b635a76227c604d44e43a9f0ee389
@@ -40,3 +46,19 @@ training:
   checkpoint_steps: 200
 stages:
   - training: {schedule: constant}
+  # Other rows and other copies, with more threats, and a rate that falls to nothing.
+  - training: {seed: 2, learning_rate: 2.5e-4, head_learning_rate: 8.0e-4}
+    data:
+      split_seed: 2
+      mixture:
+        football: {copies: {slurs: 0.4, named: 0.02}}
+        twittiro: {copies: {named: 0.15}}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+        jigsaw-italian:
+        jigsaw-translated: {rows: 600, balanced: true, max_characters: 250}
+        dynabench: {rows: 8000, max_characters: 110}
+        written-news: {rows: 5000}
+        written-italian:
+        written-comments:
+          copies: {names: 0.35, named: 0.2, disguised: 0.15, hashtag: 0.1, joined: 0.2, combined: 0.5, wrapped: 0.15, replied: 0.06}
+        common-voice: {rows: 400, copies: {slurs: 1}}

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from onlstm_capsule.adapting.features import Features, spread
-from onlstm_capsule.addresses import repeat_group
+from onlstm_capsule.addresses import distinct_comment, repeat_group
 
 # The cosine between two texts' character n-grams.
 NEAR_REPEAT = 0.8
@@ -31,13 +31,16 @@ def choose_next(texts: Sequence[str], features: Features, scores: NDArray, count
     letters = TfidfVectorizer(analyzer="char", ngram_range=(1, 4), sublinear_tf=True).fit_transform(
         f" {repeat_group(text)} " for text in texts
     )
+    emoji = np.array([distinct_comment(text).removeprefix(repeat_group(text)) for text in texts])
     # Heaviest first, for a moderator who stops halfway.
     weights = np.bincount(clusters.labels_, doubt, minlength=distances.shape[1])
     is_open, chosen = np.ones(len(texts), dtype=bool), []
     for cluster in np.argsort(-weights, kind="stable"):
         if is_open.any():
             chosen.append(row := int(np.where(is_open, distances[:, cluster], np.inf).argmin()))
-            is_open &= (letters @ letters[row].T).toarray()[:, 0] < NEAR_REPEAT
+            likeness = (letters @ letters[row].T).toarray()[:, 0]
+            is_open &= (likeness < NEAR_REPEAT) | (emoji != emoji[row])
+            is_open[row] = False
     return chosen
 
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling_onlstm_capsule.scores import Scorer
-from onlstm_capsule.inference.classifier import Classifier, load
-from onlstm_capsule.labels.target import Overrides
-from onlstm_capsule.models.model import Model
+from onlstm_capsule.inference.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -25,26 +22,32 @@ class Features:
     def __add__(self, other: "Features") -> "Features":
         return Features(self.hidden + other.hidden, self.logits + other.logits)
 
-    def scores(self, scorer: Scorer) -> NDArray:
-        """The model's own. The logits here are already calibrated."""
-        plain = replace(scorer, calibration_temperature=1.0)
-        return np.array([plain.scores(own) for own in self.logits])
 
-
-def load_for(model: Model, neutral: str | None) -> Classifier:
-    """`neutral` may be a file's own word for harmless, which the model lacks."""
-    return load(model, Overrides(neutral, is_neutral_optional=True))
-
-
-def extract(classifier: Classifier, texts: Sequence[str]) -> Features:
-    with classifier.showing_features():
-        rows = classifier.window_logits(texts, progress=True)
-    width = len(classifier.labels)
-    temperature = classifier.scorer.calibration_temperature
-    return Features(
-        [own[:, width:].astype(float) for own in rows],
-        [own[:, :width].astype(float) / temperature for own in rows],
+def blended_scores(
+    by_member: Sequence[Sequence[NDArray]], classifier: Classifier
+) -> NDArray[np.float64]:
+    """Score each text from its members' calibrated `(windows, labels)` logits, with no margin."""
+    scorer = replace(
+        classifier.scorer, calibration_temperature=classifier.backend.blend.temperature
     )
+    return np.array([scorer.scores(np.mean(own, axis=0)) for own in zip(*by_member, strict=True)])
+
+
+def own_scores(features: Sequence[Features], classifier: Classifier) -> NDArray[np.float64]:
+    """Give the scores of the classifier that the features of its members came from."""
+    return blended_scores([member.logits for member in features], classifier)
+
+
+def extract(classifier: Classifier, texts: Sequence[str]) -> list[Features]:
+    """Find the features of each of the classifier's members. A single model is its only one."""
+    windows, width, found = classifier.windows(texts), len(classifier.labels), []
+    for member in classifier.members:
+        with member.backend.showing_features():
+            rows = member.logits_of(windows, progress=True)
+        logits = [row[:, :width] / member.scorer.calibration_temperature for row in rows]
+        hidden = [row[:, width:].astype(float) for row in rows]
+        found.append(Features(hidden, [row.astype(float) for row in logits]))
+    return found
 
 
 def spread(columns: NDArray) -> NDArray:

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
 from modeling_onlstm_capsule.scores import DEFAULT_THRESHOLD
-from onlstm_capsule.labels.decisions import Decisions
-from onlstm_capsule.labels.target import Target
+from onlstm_capsule.labels.flagging import FlagRule
+from onlstm_capsule.labels.matrix import LabelMatrix
 from onlstm_capsule.scoring.contrast import Contrast, contrast
+from onlstm_capsule.scoring.direction import REVERSED_AUC
 from onlstm_capsule.training.calibration import best_threshold
 
 # With fewer rows of each kind, a best threshold or a lead is mostly luck.
@@ -17,8 +18,8 @@ FEWEST_TO_JUDGE = 20
 # With this many of each kind, a threshold moves half way to the one that suits them best.
 _HALF_WAY_ROWS = 50
 MOST_PRECISION_LOST = 0.03
-# Any fit would beat such a start. A policy that only trades one harm for another gives about 0.25.
-_REVERSED_AUC = 0.15
+# A policy that trades one harm for another may fall to REVERSED_AUC, but not to this.
+_SURELY_REVERSED_AUC = 0.15
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class LabelResult:
 
 
 def judge(
-    start: Target, decisions: Decisions, before: NDArray, after: NDArray
+    start: FlagRule, decisions: LabelMatrix, before: NDArray, after: NDArray
 ) -> dict[str, LabelResult]:
     """`before` has the starting model's labels, and `after` the decided ones."""
     return {
@@ -49,7 +50,7 @@ def judge(
 
 
 def _judge_label(
-    start: Target, label: str, truth: NDArray, is_fair: NDArray, before: NDArray, scores: NDArray
+    start: FlagRule, label: str, truth: NDArray, is_fair: NDArray, before: NDArray, scores: NDArray
 ) -> LabelResult:
     """A new label is set against the starting model's flag for any label."""
     is_new, known = label not in start.task.labels, ~np.isnan(truth)
@@ -75,7 +76,7 @@ def _of_each_kind(truth: NDArray) -> int:
     return int(min((truth == 1).sum(), (truth == 0).sum()))
 
 
-def verdict_precision(decisions: Decisions, scores: NDArray) -> float | None:
+def verdict_precision(decisions: LabelMatrix, scores: NDArray) -> float | None:
     """The average precision for having any decided label, where the fair rows can tell it."""
     has_any = (decisions.table == 1).any(axis=1)[decisions.is_fair]
     if _of_each_kind(has_any) < FEWEST_TO_JUDGE:
@@ -84,8 +85,8 @@ def verdict_precision(decisions: Decisions, scores: NDArray) -> float | None:
 
 
 def fault(
-    start: Target,
-    decisions: Decisions,
+    start: FlagRule,
+    decisions: LabelMatrix,
     before: NDArray,
     after: NDArray,
     results: dict[str, LabelResult],
@@ -95,7 +96,9 @@ def fault(
         auc = result.contrast.auc
         if not auc or not result.can_tell or result.is_new:
             continue
-        if auc.theirs < _REVERSED_AUC:
+        truth = decisions.table[:, decisions.labels.index(label)]
+        is_calmer = start.flags(before[truth == 1]).mean() < start.flags(before[truth == 0]).mean()
+        if auc.theirs < (REVERSED_AUC if is_calmer else _SURELY_REVERSED_AUC):
             return f"the rows with {label} look far calmer than those without, as if reversed"
         if auc.interval[1] < -0.01:
             return f"its held-out AUC for {label} is {auc.ours:.3f}, down from {auc.theirs:.3f}"

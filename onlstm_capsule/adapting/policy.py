@@ -1,23 +1,21 @@
 """A model's labels after it has learnt a site's decisions: some fitted again, and some added."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from modeling_onlstm_capsule.scores import Scorer
-from onlstm_capsule.adapting.features import Features
+from onlstm_capsule.adapting.features import Features, blended_scores, own_scores
 from onlstm_capsule.adapting.regression import Evidence, Line, fit_line
 from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.labels.decisions import Decisions
+from onlstm_capsule.labels.matrix import LabelMatrix
 
 FOLDS = 5
-FEWEST_OF_EACH_KIND = 3
 # What an anchor counts for, beside a row of the site's. For a new label it is only presumed a no.
 KNOWN_ANCHOR_WEIGHT, NEW_ANCHOR_WEIGHT = 0.3, 0.03
 _SWEEPS = 4
@@ -29,32 +27,34 @@ class Policy:
 
     labels: list[str]
     lines: list[Line]
-    scorer: Scorer
 
-    def scores(self, features: Features) -> NDArray:
+    def logits(self, features: Features) -> list[NDArray]:
+        """Give each text's `(windows, labels)` logits."""
         by_text = zip(*(line.logits(features) for line in self.lines), strict=True)
-        return np.array([self.scorer.scores(np.stack(own, axis=1)) for own in by_text])
+        return [np.stack(columns, axis=1) for columns in by_text]
 
 
-def learnable(decisions: Decisions, classifier: Classifier) -> tuple[Decisions, list[str]]:
-    """Without the new labels that have too few rows of a kind, and for each of those, why."""
-    yes, no = ((decisions.table == flag).sum(axis=0) for flag in (1, 0))
-    enough = (np.minimum(yes, no) >= FEWEST_OF_EACH_KIND) | np.isin(
-        decisions.labels, classifier.labels
-    )
-    reasons = [
-        f"{label} has {yes[i]} rows with it and {no[i]} without, "
-        f"and a new label needs {FEWEST_OF_EACH_KIND} of each."
-        for i, label in enumerate(decisions.labels)
-        if not enough[i]
-    ]
-    if reasons and not yes[enough].any():
-        raise InputError(" ".join(reasons))
-    return decisions.only_labels(enough), reasons
+def policy_scores(
+    policies: Sequence[Policy], features: Sequence[Features], classifier: Classifier
+) -> NDArray:
+    """Score texts as the classifier would, with a policy on each of its members."""
+    pairs = zip(policies, features, strict=True)
+    return blended_scores([policy.logits(member) for policy, member in pairs], classifier)
 
 
-def fit_policy(
-    classifier: Classifier, features: Features, decisions: Decisions, anchors: Features
+def fit_policies(
+    classifier: Classifier,
+    features: Sequence[Features],
+    decisions: LabelMatrix,
+    anchors: Sequence[Features],
+) -> list[Policy]:
+    """Fit a policy for each of the classifier's members, so that each can still judge alone."""
+    members = zip(classifier.members, features, anchors, strict=True)
+    return [_fit_policy(member, rows, decisions, held) for member, rows, held in members]
+
+
+def _fit_policy(
+    classifier: Classifier, features: Features, decisions: LabelMatrix, anchors: Features
 ) -> Policy:
     """On the `anchors`, it is held to what the model says now.
 
@@ -70,7 +70,7 @@ def fit_policy(
     starts |= {label: np.zeros(len(own)) for label in labels if label not in starts}
     nothing = np.zeros(features.hidden[0].shape[1])
     lines = {label: Line(nothing, start, 0.0) for label, start in starts.items()}
-    earlier = dict(zip(classifier.labels, anchors.scores(classifier.scorer).T, strict=True))
+    earlier = dict(zip(classifier.labels, own_scores([anchors], classifier).T, strict=True))
     count = len(anchors.logits)
     sweeps = _SWEEPS if neutral is not None and len(labels) > 1 else 1
     for label, truth in list(zip(labels, decisions.table.T, strict=True)) * sweeps:
@@ -84,8 +84,7 @@ def fit_policy(
         )
         rivals = None if neutral is None else _rivals(lines, label, known)
         lines[label] = fit_line(known, evidence, starts[label], rivals)
-    scorer = replace(classifier.scorer, calibration_temperature=1.0, thresholds=())
-    return Policy(list(lines), list(lines.values()), scorer)
+    return Policy(list(lines), list(lines.values()))
 
 
 def _rivals(lines: dict[str, Line], label: str, features: Features) -> list[NDArray]:
@@ -94,18 +93,22 @@ def _rivals(lines: dict[str, Line], label: str, features: Features) -> list[NDAr
 
 
 def out_of_fold_scores(
-    classifier: Classifier, features: Features, decisions: Decisions, anchors: Features
+    classifier: Classifier,
+    features: Sequence[Features],
+    decisions: LabelMatrix,
+    anchors: Sequence[Features],
 ) -> NDArray:
     """Each row's score for each of the decided labels, from a fit that saw no repeat of it."""
     scores = np.empty_like(decisions.table)
     for learnt, held in folds(decisions):
-        policy = fit_policy(classifier, features.only(learnt), decisions.only(learnt), anchors)
-        columns = [policy.labels.index(label) for label in decisions.labels]
-        scores[held] = policy.scores(features.only(held))[:, columns]
+        seen, unseen = ([member.only(rows) for member in features] for rows in (learnt, held))
+        policies = fit_policies(classifier, seen, decisions.only(learnt), anchors)
+        columns = [policies[0].labels.index(label) for label in decisions.labels]
+        scores[held] = policy_scores(policies, unseen, classifier)[:, columns]
     return scores
 
 
-def folds(decisions: Decisions) -> Iterator[tuple[NDArray, NDArray]]:
+def folds(decisions: LabelMatrix) -> Iterator[tuple[NDArray, NDArray]]:
     groups = [repeat_group(row.text) for row in decisions.rows]
     if (count := min(FOLDS, len({*groups}))) < 2:
         raise InputError("Checking a fit needs two different texts, and there is one.")

@@ -8,19 +8,19 @@ from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from onlstm_capsule.adapting import anchors, choosing
-from onlstm_capsule.adapting.features import extract, load_for
-from onlstm_capsule.adapting.policy import learnable, out_of_fold_scores
+from onlstm_capsule.adapting import choosing
+from onlstm_capsule.adapting.bundled import anchor_texts
+from onlstm_capsule.adapting.features import extract, own_scores
+from onlstm_capsule.adapting.policy import out_of_fold_scores
 from onlstm_capsule.adapting.sheet import dress_sheet
-from onlstm_capsule.addresses import repeat_group
+from onlstm_capsule.adapting.site_labels import read_site_labels
+from onlstm_capsule.addresses import distinct_comment
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
-from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.labels.decisions import Reading, read_decisions
+from onlstm_capsule.inference.classifier import Classifier, load_with_file_neutral
+from onlstm_capsule.labels.reader import LabelReader
 from onlstm_capsule.models.model import Model
-from onlstm_capsule.models.trained_texts import digests, read_digests
+from onlstm_capsule.models.trained_texts import read_digests, was_learnt
 from onlstm_capsule.tables.columns import (
     DECIDED_AT,
     REVIEW_ORDER,
@@ -40,18 +40,21 @@ SAMPLE_ROWS = 5000
 Record = dict[str, Any]
 
 
-def new_rows(model: Model, file: str, options: ReadOptions) -> list[Row]:
-    """The file's distinct texts, without those that the model has learnt."""
-    with open_table(file, options) as table:
-        rows = list(islice(table, MAX_POOL_ROWS + 1))
+def new_rows(model: Model, files: Sequence[str], options: ReadOptions) -> list[Row]:
+    """Read the files' distinct texts, without those that the model has learnt."""
+    rows: list[Row] = []
+    for file in files:
+        with open_table(file, options) as table:
+            rows += islice(table, MAX_POOL_ROWS + 1 - len(rows))
+    file = ", ".join(files)
     if len(rows) > MAX_POOL_ROWS:
         raise InputError(f"{file} has over {MAX_POOL_ROWS:,} rows. Give a sample of it.")
     if (learnt := read_digests(model)) is not None:
-        is_new = ~np.isin(digests(row.text for row in rows), learnt)
+        is_new = ~was_learnt([row.text for row in rows], learnt)
         logger.info("%d rows are left out, since the model has learnt them.", (~is_new).sum())
         rows = list(compress(rows, is_new))
     rows = list(
-        {repeat_group(row.text): row for row in reversed(rows) if row.text.strip()}.values()
+        {distinct_comment(row.text): row for row in reversed(rows) if row.text.strip()}.values()
     )
     if not rows:
         raise InputError(f"{file} holds no text to review.")
@@ -64,7 +67,7 @@ def most_worth_labelling(classifier: Classifier, rows: list[Row], count: int) ->
         rows = random.Random(0).sample(rows, most)
     texts = [row.text for row in rows]
     features = extract(classifier, texts)
-    chosen = choosing.choose_next(texts, features, features.scores(classifier.scorer), count)
+    chosen = choosing.choose_next(texts, features[-1], own_scores(features, classifier), count)
     if len(chosen) < count:
         logger.warning("Only %d rows are new and unlike each other.", len(chosen))
     return [rows[index] for index in chosen]
@@ -95,19 +98,21 @@ def _context(row: Row) -> Record:
     }
 
 
-def doubtful_rows(model: Model, file: str, count: int, reading: Reading) -> list[Record]:
-    classifier = load_for(model, reading.labels.neutral)
-    decisions, left_out = learnable(read_decisions([file], classifier.target, reading), classifier)
-    for reason in left_out:
-        logger.warning("%s It is not checked.", reason)
+def doubtful_rows(
+    model: Model, files: Sequence[str], count: int, options: ReadOptions, reader: LabelReader
+) -> list[Record]:
+    """List the `count` labelled rows whose labels a fit on the others finds least likely."""
+    classifier = load_with_file_neutral(model, reader.neutral)
+    decisions = read_site_labels(files, classifier, options, reader)
     features = extract(classifier, [row.text for row in decisions.rows])
     scores = out_of_fold_scores(
-        classifier, features, decisions, extract(classifier, anchors.bundled().anchors)
+        classifier, features, decisions, extract(classifier, anchor_texts())
     )
     found = choosing.choose_doubtful(decisions.table, scores, count)
     return [
         {
             "id": (row := decisions.rows[index]).id,
+            **({"source": row.place} if len(files) > 1 else {}),
             **{name: cell for name, cell in row.cells.items() if column_key(name) != "id"},
             "suggestion": f"{'not ' * int(decisions.table[index, label])}{decisions.labels[label]}",
             "doubt": round(doubt, 4),

@@ -1,6 +1,6 @@
 """Writing a model with a site's thresholds, and a policy in the place of its last layer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +10,64 @@ from torch import nn
 
 from modeling_onlstm_capsule.encoders import last_layer
 from onlstm_capsule.adapting.policy import Policy
-from onlstm_capsule.corpora.credits import model_licence, with_own_table
+from onlstm_capsule.corpora.credits import model_licence, stored_credits, with_own_table
+from onlstm_capsule.exporting.last_layer import write_parents
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.models.model import TorchModel
+from onlstm_capsule.inference.torch_backend import TorchBackend
+from onlstm_capsule.models.adapter import Adapter
+from onlstm_capsule.models.ensemble import member_names, write_ensemble
+from onlstm_capsule.models.model import Model
 
 
 def save_adapted(
-    source: TorchModel,
+    source: Model,
+    start: Classifier,
+    policies: Sequence[Policy] | None,
+    thresholds: Mapping[str, float],
+    folder: Path,
+    has_learnt: bool = True,
+) -> None:
+    """Write a model of the same kind as `source`, with a policy on each of its members.
+
+    Without `policies`, `source` has learnt the labels itself or, unless it `has_learnt`, only
+    its thresholds change.
+    """
+    if source.blend is None:
+        _save_member(
+            source, start, policies[0] if policies else None, thresholds, folder, has_learnt
+        )
+        return
+    names = member_names(len(source.members))
+    for index, name in enumerate(names):
+        (folder / name).mkdir()
+        policy = policies[index] if policies else None
+        _save_member(
+            source.members[index],
+            start.members[index],
+            policy,
+            thresholds,
+            folder / name,
+            has_learnt,
+        )
+    changes = {"thresholds": _for_every_label(thresholds, start)}
+    write_ensemble(folder, names, source.blend.model_copy(update=changes))
+
+
+def _save_member(
+    model: Model,
     start: Classifier,
     policy: Policy | None,
     thresholds: Mapping[str, float],
     folder: Path,
+    has_learnt: bool,
 ) -> None:
-    """Without a `policy`, `source` has learnt the labels itself."""
-    weights = source.weights()
-    credits, fields = with_own_table(start.config)
+    source = model.in_pytorch("")
+    weights = source.weights_on_demand()
+    credits, fields = (
+        with_own_table(start.config) if has_learnt else (stored_credits(start.config), {})
+    )
+    fields["label_thresholds"] = _for_every_label(thresholds, start)
     if start.task.multi_label:
-        fields["label_thresholds"] = dict(thresholds)
         fields["problem_type"] = "multi_label_classification"
     if policy:
         _fold(policy, last_layer(weights.network), start.scorer.calibration_temperature)
@@ -37,6 +78,18 @@ def save_adapted(
             "calibration_temperature": 1.0,
         }
     source.write_adapted(weights, fields, model_licence(credits), folder)
+    if isinstance(source, Adapter):
+        # The network in memory is now the one that was written, but for its config.
+        written = Adapter(folder.name, folder).config()
+        weights.network.config = type(weights.network.config)(**written)
+        write_parents(folder, source.folder, Classifier(TorchBackend(weights)).source_digest)
+
+
+def _for_every_label(thresholds: Mapping[str, float], start: Classifier) -> dict[str, float]:
+    """Classes that exclude each other share one threshold, which each of them stores."""
+    if start.task.multi_label:
+        return dict(thresholds)
+    return dict.fromkeys([*start.labels, *thresholds], next(iter(thresholds.values())))
 
 
 @torch.no_grad()

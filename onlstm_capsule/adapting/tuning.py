@@ -14,7 +14,7 @@ from onlstm_capsule.adapting.regression import chance_of_label
 from onlstm_capsule.configuration.schema import CUSTOM, Recipe
 from onlstm_capsule.corpora.credits import model_licence, with_own_table
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.labels.decisions import Decisions
+from onlstm_capsule.labels.matrix import LabelMatrix
 from onlstm_capsule.labels.tasks import task_for
 from onlstm_capsule.models.adapter import save_adapter
 from onlstm_capsule.models.model import TorchModel
@@ -28,7 +28,7 @@ _EPOCHS, _RATE, _LAYERS = 2, 2e-4, 8
 
 
 def lessons_of(
-    texts: Sequence[str], labels: Sequence[str], earlier: NDArray, decisions: Decisions
+    texts: Sequence[str], labels: Sequence[str], earlier: NDArray, decisions: LabelMatrix
 ) -> Lessons:
     """The decided rows come first in `texts`. What they leave unknown keeps its `earlier` score."""
     targets = np.zeros((len(texts), len(labels)))

@@ -24,11 +24,11 @@ from onlstm_capsule.bulk.scoring import chunks, job_identity
 from onlstm_capsule.bulk.survey import Survey
 from onlstm_capsule.errors import InputError, first_line
 from onlstm_capsule.files import only_writer, partial_path, read_json, write_json
-from onlstm_capsule.inference.cascade import Cascade
-from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
-from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.inference.classifier import Classifier, load
+from onlstm_capsule.labels.flagging import Overrides
 from onlstm_capsule.models.export import EXPORT_FILES
+from onlstm_capsule.models.model import Model
+from onlstm_capsule.models.resolving import as_exports
 from onlstm_capsule.tables.archives import Archive
 from onlstm_capsule.tables.parquet import read_parquet, spans
 from onlstm_capsule.tables.writers import WRITERS
@@ -45,6 +45,7 @@ _JOB_FILE, _UNFINISHED = "_job.json", "_unfinished"
 class Job:
     """What every worker is told. Its paths are whole, since workers start in other folders."""
 
+    model: Model
     archive: Archive
     paths: list[Path]
     survey: Survey
@@ -64,7 +65,7 @@ class PartScorer:
                 folder.mkdir()
                 for name, stored in files.items():
                     (folder / name).write_bytes(ray.get(stored))
-            classifier = _load(exports, job.overrides)
+            classifier = _load(job.model, exports, job.overrides)
         self.results = ResultFormat(classifier, job.explain, job.survey, flat=True)
 
     def __call__(self, part: dict[str, Any]) -> dict[str, Any]:
@@ -82,11 +83,8 @@ class PartScorer:
         return part
 
 
-def _load(exports: list[Path], overrides: Overrides) -> Classifier:
-    """The model's export comes first, then that of `--first` if there is one."""
-    model, *first = (OnnxClassifier(folder, threads=1) for folder in exports)
-    model.with_overrides(overrides)
-    return Cascade(first[0], model) if first else model
+def _load(model: Model, exports: list[Path], overrides: Overrides) -> Classifier:
+    return load(as_exports(model, exports), overrides, threads=1)
 
 
 def check_job(archive: Archive, output: Path, resume: bool) -> None:
@@ -108,6 +106,7 @@ def check_job(archive: Archive, output: Path, resume: bool) -> None:
 
 def score_on_cluster(
     address: str,
+    model: Model,
     exports: list[Path],
     archive: Archive,
     survey: Survey,
@@ -115,10 +114,10 @@ def score_on_cluster(
     overrides: Overrides,
     explain: bool,
 ) -> None:
-    classifier = _load(exports, overrides)
+    classifier = _load(model, exports, overrides)
     paths = [table.path.resolve() for table in archive.tables]
     folder = partial_path(output).resolve()
-    job, parts = Job(archive, paths, survey, overrides, explain, folder), list(_parts(paths))
+    job, parts = Job(model, archive, paths, survey, overrides, explain, folder), list(_parts(paths))
     with only_writer(output), _connect(address):
         _begin(folder, job_identity(classifier, archive, explain))
         if todo := [part for part in parts if not (folder / part["name"]).is_file()]:

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
 
-from onlstm_capsule.limits import TooManyTokens
-
 if TYPE_CHECKING:
     from onlstm_capsule.inference.classifier import Classifier, OnProgress
 
@@ -26,11 +24,7 @@ class RecentLogits:
     def window_logits(self, texts: Sequence[str], on_progress: "OnProgress") -> list[NDArray]:
         keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self.logits}
-        try:
-            scored = self.classifier.window_logits(list(new.values()), on_progress=on_progress)
-        except TooManyTokens as error:
-            error.index = keys.index(list(new)[error.index])
-            raise
+        scored = self.classifier.window_logits(list(new.values()), on_progress=on_progress)
         on_progress(len(texts) - len(new))
         self.logits.update(zip(new, scored, strict=True))
         found = [self.logits[key] for key in keys]

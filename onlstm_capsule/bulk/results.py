@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from onlstm_capsule.bulk.repeats import RecentLogits
 from onlstm_capsule.bulk.survey import Survey
-from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.explanation import MarkedWord
-from onlstm_capsule.limits import TooManyTokens
 from onlstm_capsule.tables.cells import to_json
 from onlstm_capsule.tables.columns import column_key
 from onlstm_capsule.tables.rows import Row
@@ -23,7 +21,7 @@ class ResultFormat:
 
     def __init__(self, classifier: "Classifier", explain: bool, survey: Survey, flat: bool) -> None:
         self.classifier, self.explain, self.flat = classifier, explain, flat
-        self.target = classifier.target
+        self.rule = classifier.rule
         self.recent = RecentLogits(classifier)
         example = self._results([0.0] * len(classifier.labels), [0], False, [])
         taken = {"id", *map(column_key, example)}
@@ -43,16 +41,11 @@ class ResultFormat:
     def score(self, rows: Sequence[Row], on_progress: "OnProgress") -> Iterator[dict[str, Any]]:
         classifier, explain = self.classifier, self.explain
         texts = [row.text for row in rows]
-        try:
-            all_logits = self.recent.window_logits(
-                texts, (lambda _: None) if explain else on_progress
-            )
-        except TooManyTokens as error:
-            raise InputError(f"{rows[error.index].place}: {error.cause}") from error
+        all_logits = self.recent.window_logits(texts, (lambda _: None) if explain else on_progress)
         for row, logits in zip(rows, all_logits, strict=True):
             scores = classifier.scorer.scores(logits)
-            labels = self.target.decide(scores)
-            flagged = any(index in self.target.indices for index in labels)
+            labels = self.rule.decide(scores)
+            flagged = any(index in self.rule.indices for index in labels)
             words = []
             if explain:
                 words = classifier.marked_words(row.text, logits, labels[0]) if labels else []
@@ -69,13 +62,13 @@ class ResultFormat:
     ) -> dict[str, Any]:
         names = [self.classifier.labels[index] for index in labels]
         results: dict[str, Any] = {"label": names[0] if names else None}
-        if self.target.task.multi_label:
+        if self.rule.task.multi_label:
             results["labels"] = "|".join(names) if self.flat else names
         by_label = dict(zip(self.classifier.labels, scores, strict=True))
         results |= (
             {f"score_{k}": v for k, v in by_label.items()} if self.flat else {"scores": by_label}
         )
-        if self.classifier.overrides.positive or self.target.is_cut:
+        if self.classifier.overrides.positive or self.rule.is_cut:
             results["flagged"] = flagged
         if self.explain:
             explanation = [asdict(word) for word in words]

@@ -111,14 +111,18 @@ def job_identity(classifier: "Classifier", rows: Iterable[Row], explain: bool) -
         digest, reading = _digest(files), asdict(rows.options)
     else:
         digest, reading = _digest([row.text for row in rows]), {}
+    # Each label's threshold is among the model's numbers.
+    overrides = {k: v for k, v in asdict(classifier.overrides).items() if k != "label_thresholds"}
     return {
         "input": digest,
         "model": [
-            *classifier.fingerprint(),
+            *classifier.backend.fingerprint(),
             classifier.scorer.calibration_temperature,
-            *classifier.scorer.thresholds,
+            *(
+                classifier.rule if classifier.overrides.label_thresholds else classifier
+            ).scorer.thresholds,
         ],
-        "options": to_json([asdict(classifier.overrides), explain, reading, classifier.labels]),
+        "options": to_json([overrides, explain, reading, classifier.labels]),
     }
 
 

@@ -19,8 +19,11 @@ logger = logging.getLogger(__name__)
 
 def adapt(
     model: Annotated[str, typer.Argument(help="moderation, a model's folder or a Hub id.")],
-    files: Annotated[list[str], typer.Argument(help="Labelled tables, or the server's feedback.")],
     output: Annotated[Path, typer.Option(help="The folder for the adapted model.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(help="Labelled tables, or the server's feedback.")
+    ] = None,
+    threshold: options.Thresholds = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the adapted model that the folder holds.")
     ] = False,
@@ -34,15 +37,14 @@ def adapt(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Learn your labels, and write the result unless it is worse than the starting model."""
+    """Learn your labels or store your thresholds, and write the result unless it is worse."""
     columns = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
-    reader = options.reader(neutral_label, mapping)
+    reader = options.reader(neutral_label, mapping, positive)
+    overrides = options.overrides(None, None, threshold)
 
     from onlstm_capsule.adapting.adapt import adapt as adapt_model
-    from onlstm_capsule.labels.decisions import Reading
 
-    reading = Reading(columns, reader, positive)
-    results = adapt_model(model, files, output, reading, overwrite)
+    results = adapt_model(model, files or (), output, columns, reader, overwrite, overrides)
     if as_json:
         print(json.dumps({label: asdict(result) for label, result in results.items()}, indent=2))
     else:

@@ -34,9 +34,7 @@ def audit(
     trained_for: Annotated[
         list[str] | None, typer.Option(help="A group to show apart. Repeat it for several.")
     ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(help="Flag from this score up, as predict does.")
-    ] = None,
+    threshold: options.Thresholds = None,
     positive: options.Positive = None,
     fp32: options.Fp32 = False,
     neutral_label: options.NeutralLabel = None,
@@ -50,7 +48,7 @@ def audit(
     """Show what a model gets wrong, by kind of text and by the group that a text is about."""
     from onlstm_capsule.scoring.audit_cases import read_cases
 
-    overrides = options.overrides(neutral_label, positive, threshold)
+    overrides = options.overrides(neutral_label, positive, threshold, reads_labels=True)
     if page is not None:
         check_destination("--report", page, (".html", ".htm"), file, overwrite)
     reading = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
@@ -64,17 +62,18 @@ def audit(
 
     classifier = load(source := resolve(model), overrides, fp32=fp32)
     result = audit_cases(classifier, cases, trained_for or ())
-    if as_json:
-        print(json.dumps(asdict(result), indent=2))
-    else:
-        for section in sections(result):
-            table = terminal.table(*section.header)
-            for row in section.rows:
-                table.add_row(*row)
-            print(section.title, *textwrap.wrap(terminal.printable(section.note), 80), sep="\n")
-            terminal.show(table)
+    # First, since standard output may be a pipe that closes early.
     if page is not None:
         title = f"Audit of {source.short_name} on {Path(file).name}"
         with replacing(page) as stream:
             stream.write(render_page(title, result))
         logger.info("Wrote %s", page)
+    if as_json:
+        print(json.dumps(asdict(result), indent=2))
+        return
+    for section in sections(result):
+        table = terminal.table(*section.header)
+        for row in section.rows:
+            table.add_row(*row)
+        print(section.title, *textwrap.wrap(terminal.printable(section.note), 80), sep="\n")
+        terminal.show(table)

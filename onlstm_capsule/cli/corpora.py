@@ -22,7 +22,9 @@ def corpora(
     from onlstm_capsule.corpora.needs import fetch, needs
 
     failures = []
-    for need in needs(load_recipe(recipe, changes or ()).data, data):
+    stages = load_recipe(recipe, changes or ()).stage_recipes()
+    files = {(n.spec.name, n.pattern): n for stage in stages for n in needs(stage.data, data)}
+    for need in files.values():
         path = need.path
         if path is None and download and need.download:
             try:

@@ -1,14 +1,16 @@
 """An evaluation, as `evaluate` prints it."""
 
 import logging
+from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 from onlstm_capsule.cli import terminal
 
 if TYPE_CHECKING:
-    from onlstm_capsule.labels.target import Target
+    from onlstm_capsule.labels.flagging import FlagRule
     from onlstm_capsule.scoring.against import Against
     from onlstm_capsule.scoring.evaluation import Evaluation, Scored
+    from onlstm_capsule.scoring.holding import Held
     from onlstm_capsule.scoring.report import Report
     from onlstm_capsule.scoring.thresholds import OperatingPoint
 
@@ -22,17 +24,30 @@ def show(result: "Evaluation", point: "OperatingPoint | None", command: str) -> 
 
     print(terminal.printable(f"Model: {result.model}@{result.digest}"))
     if scored := result.scored:
-        _print_tables(scored.report, confusion_headings(scored.matched.target.task))
+        _print_tables(scored.report, confusion_headings(scored.matched.rule.task))
         _print_notes(scored)
         if point:
-            _print_threshold(point, scored.matched.flagging, command)
+            _print_threshold(point, scored.matched.flagging)
     if held := result.held:
-        share = f"{held.flagged:,} of all {held.rows:,} rows, or {held.flagged / held.rows:.1%}"
-        print(f"A threshold of {held.threshold} holds {share}")
-        if point is None:
-            logger.info("Apply it with: %s %s", command, result.flagging.as_options(held.threshold))
+        _print_held(held)
+        logger.info("Apply it with: %s %s", command, result.rule.as_options(held.thresholds))
+    elif scored and point and point.threshold is not None:
+        options = scored.matched.flagging.as_options(point.threshold)
+        logger.info("Apply it with: %s %s", command, options)
     if result.against:
         _print_against(result.against)
+
+
+def _print_held(held: "Held") -> None:
+    share = f"{held.flagged:,} of all {held.rows:,} rows, or {held.flagged / held.rows:.1%}"
+    if held.threshold is not None:
+        print(f"A threshold of {held.threshold} holds {share}")
+        return
+    print(f"These thresholds hold {share}")
+    table = terminal.table("label", "threshold", "rows", "stored one", "its rows", "no longer held")
+    for label, own in held.labels.items():
+        table.add_row(label, *map(str, astuple(own)))
+    terminal.show(table)
 
 
 def _print_notes(scored: "Scored") -> None:
@@ -41,7 +56,7 @@ def _print_notes(scored: "Scored") -> None:
         if own.auc is not None:
             figures = f"{own.auc:.4f}, and average precision {own.average_precision:.4f}"
             print(terminal.printable(f"AUC{name}: {figures}"))
-    labelled, overlap = scored.matched.labelled, scored.overlap
+    labelled, overlap = scored.matched.matrix, scored.overlap
     if labelled.unlabelled:
         print(f"Not labelled, and not scored: {labelled.unlabelled:,} of the rows")
     if labelled.has_shares:
@@ -78,7 +93,10 @@ def _print_tables(report: "Report", confusion_headings: tuple[str, ...]) -> None
     classes = terminal.table("class", "precision", "recall", "F1", "rows")
     confusion = terminal.table(*confusion_headings)
     for (label, scores), counts in zip(report.classes.items(), report.confusion, strict=True):
-        shares = (f"{share:.4f}" for share in (scores.precision, scores.recall, scores.f1))
+        shares = (
+            "not judged" if share is None else f"{share:.4f}"
+            for share in (scores.precision, scores.recall, scores.f1)
+        )
         classes.add_row(label, *shares, str(scores.support))
         confusion.add_row(label, *map(str, counts))
     terminal.show(classes, confusion)
@@ -94,12 +112,16 @@ def _print_tables(report: "Report", confusion_headings: tuple[str, ...]) -> None
     print(f"Expected calibration error: {report.calibration_error:.4f}")
 
 
-def _print_threshold(point: "OperatingPoint", target: "Target", command: str) -> None:
-    print(f"Threshold: {point.threshold} flags {point.flagged:,} rows as {target.name}")
+def _print_threshold(point: "OperatingPoint", rule: "FlagRule") -> None:
+    subject = (
+        "Thresholds: they flag"
+        if point.threshold is None
+        else f"Threshold: {point.threshold} flags"
+    )
+    print(terminal.printable(f"{subject} {point.flagged:,} rows as {rule.name}"))
     for name, share, interval in (
         ("Precision", point.precision, point.precision_interval),
         ("Recall", point.recall, point.recall_interval),
     ):
         if interval:
             print(f"{name}: {share:.4f} (95% interval {interval[0]:.4f} to {interval[1]:.4f})")
-    logger.info("Apply it with: %s %s", command, target.as_options(point.threshold))

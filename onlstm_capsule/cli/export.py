@@ -23,6 +23,9 @@ def export(
     check: Annotated[
         str | None, typer.Option(metavar="FILE", help="Compare with PyTorch on these texts.")
     ] = None,
+    page: Annotated[
+        bool, typer.Option("--page", help="Also write a static page that runs it in a browser.")
+    ] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the export that the folder holds.")
     ] = False,
@@ -42,7 +45,7 @@ def export(
     from onlstm_capsule.exporting.check import MAX_SCORE_LOSS
     from onlstm_capsule.exporting.export import export as write_export
 
-    result = write_export(model, output, precision, rows, overwrite, neutral_label)
+    result = write_export(model, output, precision, rows, overwrite, neutral_label, page=page)
     print(f"Same label as PyTorch: {result.same_label:.1%} of {result.texts:,} texts")
     print(f"Gap between scores: mean {result.mean_gap:.2g}, largest {result.largest_gap:.2g}")
     print(f"Largest shift of a score by its neighbours: {result.neighbour_shift:.2g}")

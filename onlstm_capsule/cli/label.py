@@ -47,9 +47,9 @@ def label(
     from onlstm_capsule.models.resolving import resolve
 
     asked, source = (
-        Teacher(endpoint, teacher, WrittenPolicy.read(policy or BUNDLED)),
+        Teacher(endpoint, teacher, WrittenPolicy.read(policy or BUNDLED), concurrency),
         resolve(model),
     )
     with only_writer(output), asked.client:
-        picked = sample(source, new_rows(source, file, columns), rows)
+        picked = sample(source, new_rows(source, [file], columns), rows)
         label_into(output, asked, picked, concurrency)

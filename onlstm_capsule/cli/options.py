@@ -7,19 +7,20 @@ import typer
 from onlstm_capsule.errors import InputError
 
 if TYPE_CHECKING:
+    from onlstm_capsule.labels.flagging import Overrides
     from onlstm_capsule.labels.reader import LabelReader
-    from onlstm_capsule.labels.target import Overrides
 
 _READING = "Reading the file"
 
 Model = Annotated[
     str,
-    typer.Argument(help="moderation, moderation-large, moderation-small, a folder or a Hub id."),
+    typer.Argument(help="A ready model such as moderation-ensemble, a folder or a Hub id."),
 ]
 First = Annotated[
     str | None,
     typer.Option(
-        metavar="MODEL", help="A faster student of MODEL, which clears the plainly harmless texts."
+        metavar="MODEL",
+        help="A faster model that clears harmless texts, and joins MODEL on the rest.",
     ),
 ]
 Recipe = Annotated[str, typer.Argument(help="A recipe's name, or a YAML file.")]
@@ -58,6 +59,14 @@ Positive = Annotated[
     list[str] | None,
     typer.Option(help="A label that counts for the flag, if not all the harmful ones. Repeatable."),
 ]
+Thresholds = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--threshold",
+        metavar="[LABEL=]SCORE",
+        help="Flag from this score up: for one label, or for all the others. Repeatable.",
+    ),
+]
 Fp32 = Annotated[bool, typer.Option("--fp32", help="Score an adapter exactly, and more slowly.")]
 NeutralLabel = Annotated[
     str | None,
@@ -87,16 +96,32 @@ def check_share(option: str, value: float | None) -> None:
 
 
 def overrides(
-    neutral_label: str | None, positive: list[str] | None, threshold: float | None = None
+    neutral_label: str | None,
+    positive: list[str] | None,
+    thresholds: list[str] | None = None,
+    reads_labels: bool = False,
 ) -> "Overrides":
-    from onlstm_capsule.labels.target import Overrides
+    """Gather the options. In a command that `reads_labels`, the neutral one may be the file's."""
+    from onlstm_capsule.labels.flagging import Overrides
 
-    check_share("--threshold", threshold)
-    return Overrides(neutral_label, tuple(positive or ()), threshold)
+    named: dict[str, float] = {}
+    for option in thresholds or ():
+        label, _, number = (part.strip() for part in option.rpartition("="))
+        try:
+            value = float(number)
+        except ValueError as error:
+            raise InputError(f"--threshold takes 0.9 or LABEL=0.9, got {option!r}.") from error
+        check_share("--threshold", value)
+        if named.setdefault(label.casefold(), value) != value:
+            raise InputError(f"--threshold gives {label or 'all labels'} two values.")
+    common = named.pop("", None)
+    return Overrides(neutral_label, tuple(positive or ()), common, reads_labels, (*named.items(),))
 
 
-def reader(neutral_label: str | None, mapping: list[str] | None) -> "LabelReader":
+def reader(
+    neutral_label: str | None, mapping: list[str] | None, positive: str | None = None
+) -> "LabelReader":
     from onlstm_capsule.labels.mapping import parse_mapping
     from onlstm_capsule.labels.reader import LabelReader
 
-    return LabelReader(neutral_label, parse_mapping(mapping or ()))
+    return LabelReader(neutral_label, parse_mapping(mapping or ()), positive)

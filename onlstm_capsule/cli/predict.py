@@ -22,7 +22,7 @@ from onlstm_capsule.tables.rows import Row
 from onlstm_capsule.tables.writers import RESUMABLE, WRITERS
 
 if TYPE_CHECKING:
-    from onlstm_capsule.labels.target import Overrides
+    from onlstm_capsule.labels.flagging import Overrides
     from onlstm_capsule.models.model import Model
 
 logger = logging.getLogger(__name__)
@@ -47,9 +47,7 @@ def predict(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue an interrupted .jsonl or .csv output.")
     ] = False,
-    threshold: Annotated[
-        float | None, typer.Option(help="Flag a text whose score reaches this.")
-    ] = None,
+    threshold: options.Thresholds = None,
     positive: options.Positive = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Mark the words that drove each score. Slow.")
@@ -72,16 +70,16 @@ def predict(
     """Score texts, keeping their order and their other columns."""
     from onlstm_capsule.bulk.resuming import read_record
     from onlstm_capsule.bulk.scoring import output_suffix, score_rows
-    from onlstm_capsule.models.resolving import resolve
+    from onlstm_capsule.models.resolving import resolve_with_first
 
     reading = ReadOptions(text_column, id_column, (), encoding or "utf-8", sheet)
     overrides = options.overrides(neutral_label, positive, threshold)
     if ray is not None:
         if texts or not file or output is None or is_launched():
             raise InputError("--ray needs Parquet files and an --output, and no other launcher.")
-        models = [resolve(name) for name in (model, first) if name]
+        source = resolve_with_first(model, first)
         archive = open_archive(file, reading)
-        _predict_on_cluster(ray, models, archive, output, overrides, explain, resume, fp32)
+        _predict_on_cluster(ray, source, archive, output, overrides, explain, resume, fp32)
         return
     if resume and (output is None or output_suffix(output) not in RESUMABLE):
         raise InputError(f"--resume needs an --output that ends in {' or '.join(RESUMABLE)}.")
@@ -93,20 +91,19 @@ def predict(
             _refuse_to_read(output, rows)
         survey = survey_rows(rows, output_suffix(output))
 
-        from onlstm_capsule.inference.cascade import with_first
         from onlstm_capsule.inference.classifier import load
 
-        source, ahead = resolve(model), resolve(first) if first else None
+        source = resolve_with_first(model, first)
         on_cpu = not source.prefers_gpu(fp32)
         with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
-            classifier = with_first(load(source, overrides, team.device, fp32), ahead, fp32)
+            classifier = load(source, overrides, team.device, fp32)
             logger.info("Scoring with %s@%s", source.short_name, classifier.digest)
             score_rows(classifier, rows, survey, output, explain, resume, team)
 
 
 def _predict_on_cluster(
     address: str,
-    models: list["Model"],
+    model: "Model",
     archive: Archive,
     output: Path,
     overrides: "Overrides",
@@ -121,11 +118,11 @@ def _predict_on_cluster(
     _refuse_to_read(partial_path(output), archive)
     check_job(archive, output, resume)
     survey, graphs = survey_rows(archive, ".parquet"), []
-    for model in models:
-        if (graph := model.graph("cpu", fp32)) is None:
-            raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {model}")
+    for member in model.members:
+        if (graph := member.graph("cpu", fp32)) is None:
+            raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {member}")
         graphs.append(graph)
-    score_on_cluster(address, graphs, archive, survey, output, overrides, explain)
+    score_on_cluster(address, model, graphs, archive, survey, output, overrides, explain)
 
 
 def _refuse_to_read(output: Path, archive: Archive) -> None:

@@ -19,7 +19,7 @@ def push(
     ] = None,
     revision: Annotated[str | None, typer.Option(help="The branch; made if missing.")] = None,
     space: Annotated[
-        bool, typer.Option("--space", help="Also publish a Gradio demo. Needs a paid plan.")
+        bool, typer.Option("--space", help="Also publish a free page that runs it in a browser.")
     ] = False,
     card: Annotated[
         Path | None, typer.Option(help="A card of your own, in place of the generated one.")

@@ -19,7 +19,9 @@ MAX_ROWS = 2000
 
 def review(
     model: options.Model,
-    file: Annotated[str, typer.Argument(help="Comments or, for --doubtful, labelled comments.")],
+    files: Annotated[
+        list[str], typer.Argument(help="Comments or, for --doubtful, labelled comments.")
+    ],
     output: Annotated[Path, typer.Option(help="A .xlsx, .csv, .jsonl or .parquet file.")],
     next_rows: Annotated[
         int | None,
@@ -43,21 +45,22 @@ def review(
         raise InputError("Give either --next N or --doubtful N.")
     if next_rows and (positive or mapping or label_columns):
         raise InputError("--positive, --map and --label-column apply only to --doubtful.")
-    check_destination("--output", output, tuple(WRITERS), file, overwrite)
+    for file in files:
+        check_destination("--output", output, tuple(WRITERS), file, overwrite)
     columns = ReadOptions(text_column, id_column, label_columns or (), encoding or "utf-8", sheet)
 
     from onlstm_capsule.adapting import review as sheets
-    from onlstm_capsule.adapting.features import load_for
-    from onlstm_capsule.labels.decisions import Reading
+    from onlstm_capsule.inference.classifier import load_with_file_neutral
     from onlstm_capsule.models.resolving import resolve
 
     source, choices = resolve(model), []
     if next_rows:
-        rows, classifier = sheets.new_rows(source, file, columns), load_for(source, neutral_label)
+        rows = sheets.new_rows(source, files, columns)
+        classifier = load_with_file_neutral(source, neutral_label)
         records = sheets.next_rows(classifier, rows, count)
-        choices = ["ok", *classifier.target.thresholds]
+        choices = ["ok", *classifier.rule.thresholds]
     else:
-        reading = Reading(columns, options.reader(neutral_label, mapping), positive)
-        records = sheets.doubtful_rows(source, file, count, reading)
+        reader = options.reader(neutral_label, mapping, positive)
+        records = sheets.doubtful_rows(source, files, count, columns, reader)
     sheets.write_sheet(records, output, choices)
     logger.info("Wrote %d rows to %s", len(records), output)

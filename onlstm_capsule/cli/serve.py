@@ -30,9 +30,7 @@ def serve(
     queue_size: Annotated[
         int, typer.Option(min=1, help="The texts that may wait; more get a 503.")
     ] = 512,
-    threshold: Annotated[
-        float | None, typer.Option(help="Flag from this score up, in place of the model's own.")
-    ] = None,
+    threshold: options.Thresholds = None,
     attributes: Annotated[
         list[str] | None,
         typer.Option(
@@ -44,6 +42,17 @@ def serve(
     feedback: Annotated[
         Path | None, typer.Option(help="Append the moderators' decisions to this .csv or .jsonl.")
     ] = None,
+    log: Annotated[
+        Path | None,
+        typer.Option(help="Append each comment's scores, and never its text, to this file."),
+    ] = None,
+    rescale_toxicity: Annotated[
+        bool,
+        typer.Option(
+            "--rescale-toxicity",
+            help="Rescale TOXICITY, so that Coral's 0.8 holds what the thresholds here hold.",
+        ),
+    ] = False,
     coral_secret: Annotated[
         str | None,
         typer.Option(
@@ -56,29 +65,45 @@ def serve(
     neutral_label: options.NeutralLabel = None,
 ) -> None:
     """Score texts over HTTP, in the formats of the Hub, Perspective, OpenAI and others."""
+    early_reloads: list[int] = []
+    if hasattr(signal, "SIGHUP"):
+        # Until the server takes this signal over, it would end the process.
+        signal.signal(signal.SIGHUP, lambda number, _: early_reloads.append(number))
     if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
         raise InputError("serve needs its extra. In the checkout, run: pip install '.[serve]'")
     _check_secret("token", token, TOKEN_VARIABLE)
     _check_secret("Coral secret", coral_secret, CORAL_VARIABLE)
+    if log and feedback and log.resolve() == feedback.resolve():
+        raise InputError("--log and --feedback need a file each.")
     overrides = options.overrides(neutral_label, positive, threshold)
 
-    from onlstm_capsule.inference.cascade import with_first
     from onlstm_capsule.inference.classifier import Classifier, load
     from onlstm_capsule.labels.attributes import parse_mappings
-    from onlstm_capsule.models.resolving import resolve
+    from onlstm_capsule.models.resolving import resolve_with_first
     from onlstm_capsule.serving import server
     from onlstm_capsule.serving.app import build_app
     from onlstm_capsule.serving.feedback import Feedback
     from onlstm_capsule.serving.pace import characters_in_time
+    from onlstm_capsule.serving.score_log import ScoreLog
+
+    folders = [name for name in (model, first) if name and Path(name).is_dir()]
 
     def load_anew() -> Classifier:
-        ahead = resolve(first) if first else None
-        classifier = with_first(load(resolve(model), overrides, fp32=fp32), ahead, fp32)
-        classifier.share_cores()
+        # Or its name would be taken for a ready model's, or for one on the Hub.
+        if gone := [name for name in folders if not Path(name).is_dir()]:
+            raise InputError(f"The folder {gone[0]} is gone.")
+        classifier = load(resolve_with_first(model, first), overrides, fp32=fp32)
+        classifier.backend.share_cores()
         # The first call sets the tokenizer up, which two threads must not do at once.
         classifier.predict(["ciao"])
         return classifier
 
+    def on_ready() -> None:
+        logger.info("Serving on %s", server.address_of(listener))
+        if early_reloads:
+            signal.raise_signal(signal.SIGHUP)
+
+    score_log = log and ScoreLog(log)
     mappings = parse_mappings(attributes or ())
     with server.listen(host, port) as listener:
         server.warn_if_open(listener.getsockname()[0], token)
@@ -89,14 +114,16 @@ def serve(
         )
         app = build_app(
             classifier,
-            name=resolve(model).short_name,
+            name=resolve_with_first(model, first).short_name,
             token=token,
             queue_size=queue_size,
             attributes=mappings,
             feedback=feedback and Feedback(feedback),
+            log=score_log,
+            rescale_toxicity=rescale_toxicity,
             coral_secret=coral_secret,
             load=load_anew,
-            on_ready=lambda: logger.info("Serving on %s", server.address_of(listener)),
+            on_ready=on_ready,
         )
         # Or a reload could never free it.
         del classifier

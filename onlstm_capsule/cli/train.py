@@ -16,11 +16,19 @@ logger = logging.getLogger(__name__)
 def train(
     recipe: options.Recipe,
     output: Annotated[Path, typer.Option(help="The folder for the model and its scores.")],
-    data: options.Data = None,
+    data: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="The corpora's folder, a Hub dataset, or your table. Repeat it for more."
+        ),
+    ] = None,
     changes: options.Changes = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the run that the folder holds.")
     ] = False,
+    fold: Annotated[
+        int | None, typer.Option(help="With data.fold=all, train only this fold now.")
+    ] = None,
     start: Annotated[
         str | None, typer.Option("--from", metavar="MODEL", help="Start from this trained model.")
     ] = None,
@@ -39,6 +47,7 @@ def train(
             "--multi-label/--single-label", help="Whether a cell may list several labels."
         ),
     ] = None,
+    mapping: options.Mapping = None,
     neutral_label: options.NeutralLabel = None,
     text_column: options.TextColumn = None,
     label_columns: options.LabelColumns = None,
@@ -48,6 +57,7 @@ def train(
 ) -> None:
     """Train a recipe. The same command continues an interrupted run."""
     from onlstm_capsule.configuration.loading import load_recipe
+    from onlstm_capsule.labels.mapping import parse_mapping
 
     shortcuts = {
         "model.backbone": start,
@@ -56,6 +66,7 @@ def train(
         "data.test_file": test,
         "data.multi_label": multi_label,
         "data.neutral_label": neutral_label,
+        "data.label_map": parse_mapping(mapping or ()) or None,
         "data.text_column": text_column,
         "data.label_columns": label_columns or None,
         "data.id_column": id_column,
@@ -72,7 +83,7 @@ def train(
     from onlstm_capsule.training import run
 
     try:
-        metrics = run.train(checked, output, data, overwrite)
+        metrics = run.train(checked, output, data, overwrite, only_fold=fold)
     except KeyboardInterrupt:
         logger.info("\nInterrupted. To resume, run the command again without --overwrite.")
         raise
@@ -84,6 +95,8 @@ def train(
         else:
             spread = f"mean of the folds, standard deviation {result['standard_deviation']:.4f}"
         print(f"{name}: macro-F1 {result['score']:.4f} ({spread})")
+    for name, result in metrics.get("ensemble", {}).get("scores", {}).items():
+        print(f"{name}: macro-F1 {result['score']:.4f} (the folds as one model)")
     if calibration := metrics.get("calibration"):
         for name, before in calibration["error_before"].items():
             after = metrics["scores"][name]["calibration_error"]

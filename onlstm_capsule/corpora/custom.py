@@ -5,19 +5,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.configuration.corpus_spec import OWN_TABLE
 from onlstm_capsule.configuration.schema import CUSTOM, DataSettings
 from onlstm_capsule.corpora.examples import Corpus, Example, label_counts
 from onlstm_capsule.corpora.hub_datasets import is_dataset, read_as_tables
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.cells import read_labelled
+from onlstm_capsule.labels.flagging import FlagRule
+from onlstm_capsule.labels.matching import gold_labels, infer_task
 from onlstm_capsule.labels.names import label_key
 from onlstm_capsule.labels.reader import LabelReader
 from onlstm_capsule.labels.tasks import Gold, Task
 from onlstm_capsule.tables.columns import ReadOptions, only_usual_column
+from onlstm_capsule.tables.pooling import read_tables
 from onlstm_capsule.tables.reader import read_rows
-from onlstm_capsule.tables.rows import Row, keyed_cells
+from onlstm_capsule.tables.rows import Row, keyed_cells, read_each
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +33,9 @@ _PARTS = {
 _PART_NAMED = {name: part for part, names in _PARTS.items() for name in names.split()}
 
 
-def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
-    if data is None:
+def load_custom(settings: DataSettings, files: Sequence[str | Path]) -> Corpus:
+    """Pool a user's tables into a corpus, with the task that their labels set."""
+    if not files:
         raise InputError("Give your table of texts and labels with --data FILE.")
     options = ReadOptions(
         settings.text_column,
@@ -40,9 +44,14 @@ def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
         settings.encoding or "utf-8",
         settings.sheet,
     )
-    rows, apart = _read_tables(data, settings, options)
-    reader = LabelReader(settings.neutral_label)
-    task, rows, gold = reader.own(rows, settings.multi_label)
+    data, (tables, apart) = ", ".join(map(str, files)), _read_tables(files, settings, options)
+    mapping = settings.label_map or {}
+    reader = LabelReader(settings.neutral_label, mapping, multi_label=settings.multi_label)
+    task, gold = infer_task(matrix := reader.read(tables), settings.multi_label)
+    rows, rule = (
+        matrix.rows,
+        FlagRule.choose(task, Scorer("sigmoid" if task.multi_label else "softmax")),
+    )
     _describe(data, rows, examples := _examples(rows, gold), task)
     parts = _parts(rows)
     sets = {
@@ -52,8 +61,8 @@ def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
     for part, own in apart.items():
         if sets[part]:
             raise InputError(f"{data} has {part} rows in its split column, and others are given.")
-        labelled = reader.gold(own, task)
-        sets[part] = _examples(labelled.rows, labelled.gold)
+        labelled = reader.read([own], rule)
+        sets[part] = _examples(labelled.rows, gold_labels(labelled, rule))
     training, validation, test = sets.values()
     if validation or test:
         logger.info(
@@ -65,23 +74,30 @@ def load_custom(settings: DataSettings, data: str | Path | None) -> Corpus:
     learnt = [row for row, part in zip(rows, parts, strict=True) if part == "train"]
     _refuse_rare_labels(learnt or rows[:1], training, task, 1 if validation else settings.folds)
     tests = {"test": test} if test and settings.score_test else {}
-    return Corpus(task, training, tests, validation, credits={CUSTOM: OWN_TABLE})
+    return Corpus(
+        task, training, tests, validation, credits={CUSTOM: OWN_TABLE}, unsettled=matrix.unsettled
+    )
 
 
 def _read_tables(
-    data: str | Path, settings: DataSettings, options: ReadOptions
-) -> tuple[list[Row], dict[str, list[Row]]]:
-    """The main table, and those that only validate or test."""
+    files: Sequence[str | Path], settings: DataSettings, options: ReadOptions
+) -> tuple[list[list[Row]], dict[str, list[Row]]]:
+    """The main tables, and those that only validate or test."""
     tables: dict[str, list[Row]] = {}
+    data, main = files[0], []
     # A mistyped file such as data/rows.csv has the form of a Hub id too.
-    if is_dataset(data) and (Path(data).is_dir() or not Path(data).suffix[1:].isalpha()):
+    if (
+        len(files) == 1
+        and is_dataset(data)
+        and (Path(data).is_dir() or not Path(data).suffix[1:].isalpha())
+    ):
         for name, rows in read_as_tables(str(data), options).items():
             if (part := _PART_NAMED.get(label_key(name))) and part not in tables:
                 tables[part] = rows
             else:
                 logger.warning("The split %s of %s is not used.", name, data)
     else:
-        tables["train"] = read_rows(data, options)
+        main = read_tables(files, options)
     for part, file in (("validation", settings.validation_file), ("test", settings.test_file)):
         if file:
             tables[part] = read_rows(file, options)
@@ -89,9 +105,9 @@ def _read_tables(
                 raise InputError(f"{file} holds no rows.")
     if not settings.score_test:
         tables.pop("test", None)
-    if not (rows := tables.pop("train", [])):
+    if not any(main := main or [tables.pop("train", [])]):
         raise InputError(f"{data} holds no rows to train on.")
-    return rows, tables
+    return main, tables
 
 
 def _examples(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Example]:
@@ -101,11 +117,11 @@ def _examples(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Example]:
 
 def _parts(rows: Sequence[Row]) -> list[str]:
     """Each row's part, as a column named split says."""
-    column = only_usual_column(keyed_cells(rows[0]), "split", rows[0].place)
-    if column is None or column in rows[0].label_columns:
-        return ["train"] * len(rows)
 
     def part(row: Row) -> str:
+        column = only_usual_column(keyed_cells(row), "split", row.place)
+        if column is None or column in row.label_columns:
+            return "train"
         if (name := label_key(keyed_cells(row).get(column))) not in _PART_NAMED:
             raise InputError(
                 f"{row.place}: {column} must be train, validation or test, got {name[:40]!r}. "
@@ -113,7 +129,7 @@ def _parts(rows: Sequence[Row]) -> list[str]:
             )
         return _PART_NAMED[name]
 
-    return read_labelled(rows, part)
+    return read_each(rows, part)
 
 
 def _describe(

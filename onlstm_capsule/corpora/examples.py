@@ -1,12 +1,13 @@
 """Labelled texts, as training sees them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onlstm_capsule.configuration.corpus_spec import Credit
+from onlstm_capsule.labels.matrix import YesNoColumn
 from onlstm_capsule.labels.tasks import Gold, Task
 
 # What the models are for. Corpora in other languages lend them labels.
@@ -48,6 +49,7 @@ class Corpus:
     credits: dict[str, Credit] = field(default_factory=dict)
     hub_dataset: str | None = None
     file_digests: dict[str, list[str]] = field(default_factory=dict)
+    unsettled: Sequence[YesNoColumn] = ()
 
     @property
     def added_to_folds(self) -> list[Example]:

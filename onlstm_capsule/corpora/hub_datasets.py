@@ -10,9 +10,12 @@ from typing import Any
 
 import datasets
 
+from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.errors import InputError, first_line
+from onlstm_capsule.labels.flagging import FlagRule
+from onlstm_capsule.labels.matching import gold_labels
 from onlstm_capsule.labels.reader import LabelReader
 from onlstm_capsule.labels.tasks import Task
 from onlstm_capsule.tables.columns import ReadOptions
@@ -101,6 +104,6 @@ def _read_split(split: Any, source: str, task: Task) -> list[Example]:
             raise InputError(f"{place}: {text_column} holds no text.")
         rows.append(Row(str(cells.get("id", number)), cells[text_column], place, cells))
     logger.info("Read %s rows from %s", f"{len(rows):,}", source)
-    labelled = LabelReader().gold(rows, task)
-    pairs = zip(labelled.rows, labelled.gold, strict=True)
+    matrix = LabelReader().read([rows], rule := FlagRule.choose(task, Scorer()))
+    pairs = zip(matrix.rows, gold_labels(matrix, rule), strict=True)
     return [Example(str(row.id), row.text, gold, repeat_group(row.text)) for row, gold in pairs]

@@ -14,14 +14,14 @@ from onlstm_capsule.corpora.held_out import HELD_OUT
 from onlstm_capsule.corpora.reading import MissingFile, read_split
 from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.classes import ClassRules
 from onlstm_capsule.labels.tasks import Task
 
 logger = logging.getLogger(__name__)
 
 
 def with_mixture(
-    corpus: Corpus, settings: DataSettings, meanings: Meanings, folder: Path | None
+    corpus: Corpus, settings: DataSettings, class_rules: ClassRules, folder: Path | None
 ) -> Corpus:
     """A run with no corpus and no `data.validation` validates on the mixed corpora's own splits."""
     read: dict[str, tuple[MixedCorpus, list[Example]]] = {}
@@ -30,7 +30,7 @@ def with_mixture(
     tests, taken = dict(corpus.tests), {row.group for row in (*corpus.training, *validation)}
     for spec in map(load_spec, settings.validation or ()):
         try:
-            rows = _read(spec, VALIDATION, MixedCorpus(), meanings, folder)
+            rows = _read(spec, VALIDATION, MixedCorpus(), class_rules, folder)
         except MissingFile as error:
             if settings.corpus is None:
                 raise
@@ -46,7 +46,7 @@ def with_mixture(
         if spec.name in credits:
             raise InputError(f"The recipe names two corpora {spec.name}.")
         try:
-            read[spec.name] = part, _read(spec, TRAIN, part, meanings, folder)
+            read[spec.name] = part, _read(spec, TRAIN, part, class_rules, folder)
         except MissingFile as error:
             if not part.optional:
                 raise
@@ -54,7 +54,7 @@ def with_mixture(
             continue
         credits[spec.name] = spec.as_credit()
         if settings.corpus is None and VALIDATION in spec.splits:
-            rows = _read(spec, VALIDATION, part, meanings, folder)
+            rows = _read(spec, VALIDATION, part, class_rules, folder)
             taken |= {example.group for example in rows}
             if not settings.validation:
                 rows = _draw(rows, part.validation_rows, part.balanced, corpus.task, seed)
@@ -86,14 +86,14 @@ def _named(spec: CorpusSpec, rows: Sequence[Example]) -> list[Example]:
 
 
 def _read(
-    spec: CorpusSpec, split: str, part: MixedCorpus, meanings: Meanings, folder: Path | None
+    spec: CorpusSpec, split: str, part: MixedCorpus, class_rules: ClassRules, folder: Path | None
 ) -> list[Example]:
     if split not in spec.splits:
         raise InputError(f"{spec.name} has no {split} split: it is only for scoring.")
     if unknown := [label for label in part.labels or () if label not in spec.labels]:
         raise InputError(f"{spec.name} has no label {unknown[0]}, only {', '.join(spec.labels)}.")
     folder = Path(part.folder) if part.folder else folder
-    examples = read_split(spec, split, folder, meanings, part.labels)
+    examples = read_split(spec, split, folder, class_rules, part.labels)
     longest = part.max_characters
     if not (short := [e for e in examples if longest is None or len(e.text) <= longest]):
         raise InputError(f"No text of {spec.name} has {longest} characters or fewer.")

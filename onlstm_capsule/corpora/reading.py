@@ -11,14 +11,12 @@ from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.corpora.terms import Terms
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import find_file
-from onlstm_capsule.labels.cells import read_labelled
-from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.classes import ClassRules
 from onlstm_capsule.labels.names import label_key
-from onlstm_capsule.labels.rules import matches, spec_cell, spec_flag
-from onlstm_capsule.labels.unknown import with_omitted_cells
-from onlstm_capsule.tables.columns import ReadOptions
+from onlstm_capsule.labels.specs import matches, spec_cell, spec_flag
+from onlstm_capsule.tables.columns import ReadOptions, column_key
 from onlstm_capsule.tables.reader import read_rows
-from onlstm_capsule.tables.rows import Row, as_text
+from onlstm_capsule.tables.rows import Row, as_text, keyed_cells, read_each
 
 logger = logging.getLogger(__name__)
 
@@ -51,19 +49,19 @@ def read_split(
     spec: CorpusSpec,
     name: str,
     folder: Path | None,
-    meanings: Meanings,
+    class_rules: ClassRules,
     renamed: Mapping[str, str] | None = None,
     quiet: bool = False,
 ) -> list[Example]:
     """`renamed` gives the spec's labels to use, each with its name in the model."""
     renamed = renamed or {label: label for label in spec.labels}
     rules = {
-        label_key(new): old for old, new in renamed.items() if label_key(new) in meanings.names
+        label_key(new): old for old, new in renamed.items() if label_key(new) in class_rules.names
     }
     if not rules:
         raise InputError(
             f"{spec.name} labels {', '.join(renamed.values())}, and the model learns "
-            f"{', '.join(meanings.names)}. Pair them with data.mixture.{spec.name}.labels."
+            f"{', '.join(class_rules.names)}. Pair them with data.mixture.{spec.name}.labels."
         )
 
     model_labelled = _model_labels(spec, folder)
@@ -73,7 +71,7 @@ def read_split(
         flags = {new: spec_flag(row, old, spec, filling) for new, old in rules.items()}
         if not (facts := {label: flag for label, flag in flags.items() if flag is not None}):
             return None
-        if (gold := meanings.gold(facts)) is None:
+        if (gold := class_rules.gold(facts)) is None:
             found = ", ".join(f"{label}={flag}" for label, flag in facts.items())
             raise InputError(f"{row.place}: no class has {found}.")
         text = row.text.replace(spec.line_break, "\n") if spec.line_break else row.text
@@ -84,7 +82,7 @@ def read_split(
     rows = _rows(spec, spec.splits[name], folder)
     # A blank text that no model labelled counts among the rows that know no label.
     usable = [r for r in rows if r.text.strip() or not model_labelled or r.id in model_labelled]
-    examples = [example for example in read_labelled(usable, to_example) if example]
+    examples = [example for example in read_each(usable, to_example) if example]
     if not examples:
         raise InputError(f"The {name} split of {spec.name} holds no rows with a label.")
     skipped = f"; {n:,} more know none of the labels" if (n := len(rows) - len(examples)) else ""
@@ -98,8 +96,13 @@ def _rows(spec: CorpusSpec, split: Split, folder: Path | None) -> list[Row]:
     terms = spec.identity_terms and Terms.read(locate(spec, spec.identity_terms, folder))
     options = ReadOptions(spec.text_column, spec.id_column, (), spec.encoding, spec.sheet)
     paths = [path, *(locate(spec, more, folder) for more in spec.more_files if not split.file)]
-    tables = (with_omitted_cells(read_rows(own, options), multi_label=False) for own in paths)
-    rows = [row for table in tables for row in table]
+    rows = [row for file in paths for row in read_rows(file, options)]
+    # A JSON object may leave out a key, which is then as an empty cell.
+    every = {column_key(name): None for row in rows for name in row.cells}
+    rows = [
+        row if len(row.cells) == len(every) else replace(row, cells=every | keyed_cells(row))
+        for row in rows
+    ]
     if spec.id_in_first_column:
         rows = [replace(row, id=as_text(next(iter(row.cells.values())))) for row in rows]
     if (released := split.rows if split.file else spec.rows) not in (None, len(rows)):

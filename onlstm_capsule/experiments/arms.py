@@ -11,7 +11,6 @@ from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.cells import predicted_label
 from onlstm_capsule.labels.tasks import Gold, Task
 from onlstm_capsule.models.evidence import METRICS_FILE, read_metrics, read_predictions
 from onlstm_capsule.scoring.report import build_report
@@ -49,7 +48,7 @@ def read_arms(folders: Sequence[str | Path], data: str | Path | None = None) -> 
     corpora: dict[str, Corpus] = {}
     arms = []
     for name, runs in zip(_short_names(paths), found, strict=True):
-        settings = _shared_recipe(runs).data
+        settings = _shared_recipe(runs).stage_recipes()[-1].data
         if (key := settings.model_dump_json()) not in corpora:
             corpora[key] = load_corpus(settings, data)
         corpus = corpora[key]
@@ -111,6 +110,16 @@ def _read_run(folder: Path, metrics: dict[str, Any], corpus: Corpus, settings: D
             )
         sets[name] = ScoredSet(tuple(examples), known, recorded["score"])
     return Run(metrics, sets)
+
+
+def predicted_label(cell: str, task: Task) -> Gold | None:
+    """Read back a run's prediction. None where the cell is not of this task."""
+    if not task.multi_label:
+        return task.labels.index(cell) if cell in task.labels else None
+    # Joining again, and not splitting, since a label's own name may hold a bar.
+    flags = tuple(int(f"|{label}|" in f"|{cell}|") for label in task.labels)
+    given = (label for label, flag in zip(task.labels, flags, strict=True) if flag)
+    return flags if "|".join(given) == cell else None
 
 
 def _validation(corpus: Corpus, settings: DataSettings, fold: int, ids: set[str]) -> list[Example]:

@@ -11,7 +11,7 @@ from scipy import stats
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.experiments.arms import Arm
-from onlstm_capsule.scoring.official import percentile_interval
+from onlstm_capsule.scoring.bootstrap import percentile_interval
 from onlstm_capsule.scoring.paired import resampled_scores
 
 Interval = tuple[float, float]

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.labels.flagging import FlagRule
 from onlstm_capsule.labels.tasks import Gold
 from onlstm_capsule.scoring.report import build_report
 
@@ -47,15 +49,22 @@ class Check:
         return None
 
 
-def compare(
-    model: Classifier,
-    export: Classifier,
-    texts: Sequence[str],
-    gold: Sequence[Gold | None] | None = None,
-) -> Check:
-    expected, got = (runtime.probabilities(texts, progress=True) for runtime in (model, export))
+@dataclass(frozen=True)
+class Expected:
+    """Some texts with PyTorch's scores, the model's rule, and any gold labels that are known."""
+
+    texts: Sequence[str]
+    scores: NDArray
+    rule: FlagRule
+    gold: Sequence[Gold | None] | None
+
+
+def compare(model: Expected, export: Classifier) -> Check:
+    """Score the texts with an export, and measure how far it is from its model."""
+    texts, expected, gold = model.texts, model.scores, model.gold
+    got = export.probabilities(texts, progress=True)
     alone = np.concatenate([export.probabilities([text]) for text in texts[:SCORED_ALONE]])
-    labels = [model.target.decisions(scores) for scores in (expected, got)]
+    labels = [model.rule.decisions(scores) for scores in (expected, got)]
     flipped = (labels[0] != labels[1]).reshape(len(texts), -1).any(axis=1)
     gaps = np.abs(expected - got).max(axis=1)
     known = [index for index, label in enumerate(gold or ()) if label is not None]
@@ -67,5 +76,5 @@ def compare(
         float(gaps.mean()),
         float(gaps.max()),
         float(np.abs(alone - got[:SCORED_ALONE]).max()),
-        *(build_report(truth, given[known], model.task).score for given in labels if known),
+        *(build_report(truth, given[known], model.rule.task).score for given in labels if known),
     )

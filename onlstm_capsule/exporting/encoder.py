@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from onnx import helper
+from tqdm import tqdm
 
 from onlstm_capsule.exporting.graph import BOOL, FLOAT, INT64, Graph, tensor
 from onlstm_capsule.exporting.linear import FloatLayers
@@ -31,7 +32,7 @@ def encode(graph: Graph, layers: FloatLayers, model: Any) -> tuple[list[str], Pa
     ends = graph.CumSum(lengths, 0)
     packing = Packing(graph.Sub(ends, lengths), ends, lengths)
     states = [_embed(graph, layers, model)]
-    for layer in model.roberta.encoder.layer:
+    for layer in tqdm(model.roberta.encoder.layer, "Writing", unit="layer", delay=1, leave=False):
         states.append(_layer(graph, layers, layer, states[-1], packing))
     return states[1:], packing
 
@@ -44,7 +45,7 @@ def _embed(graph: Graph, layers: FloatLayers, model: Any) -> str:
         counted = graph.Where(graph.Equal("input_ids", embeddings.padding_idx), 0, counted)
     positions = graph.Add(graph.Mul(graph.CumSum(counted, 1), counted), embeddings.padding_idx)
     is_real = graph.Reshape(graph.Cast("attention_mask", to=BOOL), [-1])
-    words = layers.lookup(graph.Compress("input_ids", is_real), embeddings.word_embeddings.weight)
+    words = layers.lookup(graph.Compress("input_ids", is_real), embeddings.word_embeddings)
     table = embeddings.position_embeddings.weight + embeddings.token_type_embeddings.weight[0]
     places = graph.Gather(table, graph.Compress(positions, is_real))
     return _normalise(graph, graph.Add(words, places), embeddings.LayerNorm)

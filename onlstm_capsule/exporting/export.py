@@ -1,5 +1,6 @@
 """Writing an export's folder, which appears only once it has passed its check."""
 
+import gc
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -16,14 +17,18 @@ from onlstm_capsule.exporting import check, graph
 from onlstm_capsule.exporting.encoder import encode
 from onlstm_capsule.exporting.heads import HEAD_WRITERS, classify
 from onlstm_capsule.exporting.linear import FloatLayers, Int8Layers
+from onlstm_capsule.exporting.page import write_page
 from onlstm_capsule.exporting.statistics import measure_inputs
 from onlstm_capsule.files import file_digest, write_json
-from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.inference.classifier import Classifier, load
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.labels.flagging import Overrides
+from onlstm_capsule.labels.matching import gold_labels
 from onlstm_capsule.labels.reader import LabelReader
-from onlstm_capsule.labels.target import Overrides
-from onlstm_capsule.labels.tasks import Gold, Task
+from onlstm_capsule.labels.tasks import Gold
 from onlstm_capsule.models import export as folders
+from onlstm_capsule.models.ensemble import member_names, write_ensemble
+from onlstm_capsule.models.model import Model, TorchModel
 from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.models.writing import OwnFolder
 from onlstm_capsule.tables.rows import Row
@@ -39,35 +44,81 @@ CHECKING_TEXTS = ["", *BUNDLED_TEXTS[1::2], " ".join(BUNDLED_TEXTS[1::2])]
 
 
 def export(
-    model: str | Path,
+    model: str | Path | Model,
     output: str | Path,
     precision: Precision = "int8",
     check_rows: Sequence[Row] = (),
     overwrite: bool = False,
     neutral_label: str | None = None,
+    *,
+    page: bool = False,
 ) -> check.Check:
-    """Export `model`, and check it on `check_rows` or else on the bundled texts."""
+    """Write a model as ONNX, and keep it only if it agrees with the model.
+
+    Args:
+        model: A ready model's name, a folder or a Hub id. An ensemble's members are each exported.
+        output: The folder to write.
+        precision: `int8` is faster, and `fp32` is exact.
+        check_rows: The rows to compare the two on, in place of the bundled texts.
+        overwrite: Replace the export that the folder holds.
+        neutral_label: The harmless label, where the labels' names do not tell.
+        page: Also write a static page that runs the export in a browser.
+
+    Example:
+        ```python
+        check = export("moderation-small", "exported")
+        print(check.largest_gap)
+        ```
+    """
     if precision not in ("int8", "fp32"):
         raise InputError(f"The precision must be int8 or fp32, got {precision!r}.")
-    stored = resolve(model).in_pytorch("Export the model that it was made from.")
+    stored = resolve(model)
+    members = [own.in_pytorch("Export the model that it was made from.") for own in stored.members]
+    if page and stored.blend:
+        listed = ", ".join(member.name for member in members)
+        raise InputError(f"The page runs one model, and {stored} is an ensemble of {listed}.")
     folder = OwnFolder(
         Path(output), folders.RECORD_FILE, "an export", stored, overwrite, folders.EXPORT_FILES
     )
-    source = TorchClassifier.of(stored, "cpu").with_overrides(Overrides(neutral_label))
-    _check_exportable(source)
-    texts = [row.text for row in check_rows] or CHECKING_TEXTS
-    gold = _gold_labels(check_rows, source.task, neutral_label)
+    overrides = Overrides(neutral_label)
+    if stored.blend is None:
+        with folder.writing() as staging:
+            result = _write_checked(members[0], overrides, staging, precision, check_rows)
+            if page:
+                write_page(staging, stored.short_name)
+        return result
+    with folder.writing({"format": folders.FORMAT}) as staging:
+        for member, name in zip(members, names := member_names(len(members)), strict=True):
+            (staging / name).mkdir()
+            _write_checked(member, overrides, staging / name, precision, ())
+        write_ensemble(staging, names, stored.blend)
+        expected = _expected(load(stored, overrides, "cpu", fp32=True), check_rows)
+        return check.compare(expected, load(resolve(staging), overrides))
 
-    with folder.writing() as staging:
-        logger.info("Writing the graph in %s", precision)
-        record = _write(source, staging, precision)
-        logger.info("Checking it against PyTorch on %s texts", f"{len(texts):,}")
-        result = check.compare(source, OnnxClassifier(staging), texts, gold)
-        if fault := result.fault(is_quantised=precision == "int8"):
-            advice = " Try --precision fp32." if precision == "int8" else ""
-            raise InputError(f"The export failed its check and was not kept: {fault}.{advice}")
-        write_json(staging / folders.RECORD_FILE, record | {"check": asdict(result)})
+
+def _write_checked(
+    model: TorchModel, overrides: Overrides, folder: Path, precision: Precision, rows: Sequence[Row]
+) -> check.Check:
+    source = TorchClassifier.of(model, "cpu", on_demand=True).with_overrides(overrides)
+    _check_exportable(source)
+    logger.info("Writing the graph in %s", precision)
+    record, expected = _write(source, folder, precision), _expected(source, rows)
+    # The export brings a tokenizer of its own, and each takes 250 MB.
+    del source
+    gc.collect()
+    result = check.compare(expected, load(resolve(folder), overrides))
+    if fault := result.fault(is_quantised=precision == "int8"):
+        advice = " Try --precision fp32." if precision == "int8" else ""
+        raise InputError(f"The export failed its check and was not kept: {fault}.{advice}")
+    write_json(folder / folders.RECORD_FILE, record | {"check": asdict(result)})
     return result
+
+
+def _expected(source: Classifier, rows: Sequence[Row]) -> check.Expected:
+    texts = [row.text for row in rows] or CHECKING_TEXTS
+    gold = _gold_labels(rows, source)
+    logger.info("Checking it against PyTorch on %s texts", f"{len(texts):,}")
+    return check.Expected(texts, source.probabilities(texts, progress=True), source.rule, gold)
 
 
 def _check_exportable(source: TorchClassifier) -> None:
@@ -83,16 +134,15 @@ def _check_exportable(source: TorchClassifier) -> None:
         raise InputError(f"A {kind} encoder with hidden_act {activation!r} cannot be exported.")
 
 
-def _gold_labels(rows: Sequence[Row], task: Task, neutral: str | None) -> list[Gold | None] | None:
+def _gold_labels(rows: Sequence[Row], source: Classifier) -> list[Gold | None] | None:
     """None in place of a row that is not labelled."""
+    if not rows:
+        return None
     try:
-        labelled = LabelReader(neutral).gold(rows, task)
-        by_place = {row.place: gold for row, gold in zip(labelled.rows, labelled.gold, strict=True)}
-        return (
-            [by_place.get(row.place) for row in rows]
-            if labelled.unlabelled
-            else [*labelled.gold] or None
-        )
+        matrix = LabelReader(source.overrides.neutral).read([rows], source.rule)
+        gold = gold_labels(matrix, source.rule)
+        by_place = {row.place: label for row, label in zip(matrix.rows, gold, strict=True)}
+        return [by_place.get(row.place) for row in rows]
     except InputError as error:
         logger.info("Macro-F1 is not compared. %s", str(error).partition("\n")[0])
         return None
@@ -117,9 +167,7 @@ def _write(source: TorchClassifier, folder: Path, precision: Precision) -> dict[
     source.tokenizer.backend_tokenizer.no_truncation()
     source.tokenizer.backend_tokenizer.no_padding()
     source.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    # A local path, and pointers to code that an export does not hold.
-    dropped = ("_name_or_path", "auto_map", "custom_pipelines")
-    write_json(folder / "config.json", {k: v for k, v in source.config.items() if k not in dropped})
+    write_json(folder / "config.json", folders.portable_config(source.config))
     record = {
         "format": folders.FORMAT,
         "precision": precision,

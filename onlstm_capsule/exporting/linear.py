@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from onlstm_capsule.exporting.graph import FLOAT, Graph, as_array
 from onlstm_capsule.exporting.statistics import InputStatistics
+from onlstm_capsule.models.on_demand import in_parts
 
 WEIGHT_PEAK = 127
 # One input channel in this many stays in fp32, as in LLM.int8() (Dettmers et al., 2022).
@@ -23,8 +24,8 @@ class FloatLayers:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
-    def lookup(self, ids: str, table: Tensor) -> str:
-        return self.graph.Gather(table, ids)
+    def lookup(self, ids: str, table: nn.Embedding) -> str:
+        return self.graph.Gather(table.weight, ids)
 
     def linear(
         self,
@@ -46,10 +47,13 @@ class Int8Layers(FloatLayers):
         super().__init__(graph)
         self.inputs = inputs
 
-    def lookup(self, ids: str, table: Tensor) -> str:
-        graph = self.graph
-        exact = as_array(table)
-        rows, scales = _round_rows(exact, _peaks(exact))
+    def lookup(self, ids: str, table: nn.Embedding) -> str:
+        graph, start = self.graph, 0
+        rows = np.empty((table.num_embeddings, table.embedding_dim), np.int8)
+        scales = np.empty((len(rows), 1), np.float32)
+        for exact in map(as_array, in_parts(table, "weight")):
+            run = slice(start, start := start + len(exact))
+            rows[run], scales[run] = _round_rows(exact, _peaks(exact))
         return graph.Mul(graph.Cast(graph.Gather(rows, ids), to=FLOAT), graph.Gather(scales, ids))
 
     def linear(

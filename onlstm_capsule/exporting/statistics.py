@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from modeling_onlstm_capsule.batches import pad_batch
 from modeling_onlstm_capsule.convolution import WideConvolutions
 from modeling_onlstm_capsule.onlstm import OnLstm
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
@@ -44,16 +46,20 @@ class InputStatistics:
 def measure_inputs(
     source: TorchClassifier, texts: Sequence[str]
 ) -> dict[nn.Module, InputStatistics]:
+    """Run the texts through the model, in one batch so that each weight is read once."""
     statistics: dict[nn.Module, InputStatistics] = defaultdict(InputStatistics)
+    windows = [window for own in source.windows(texts) for window in own]
+    padded = pad_batch(windows, source.config["pad_token_id"])
+    is_real = padded["attention_mask"].astype(bool)
 
     def record(module: nn.Module, inputs: tuple[Any, ...]) -> None:
-        statistics[module].add(inputs[0].flatten(end_dim=-2).numpy())
+        # What reads anything but the tokens is not rounded.
+        if inputs[0].shape[:-1] == is_real.shape:
+            statistics[module].add(inputs[0].numpy()[is_real])
 
-    with ExitStack() as hooks:
+    with ExitStack() as hooks, torch.inference_mode():
         for module in source.model.modules():
             if isinstance(module, nn.Linear | WideConvolutions | OnLstm):
                 hooks.enter_context(module.register_forward_pre_hook(record))
-        # One at a time, so that no padding is counted.
-        for text in texts:
-            source.window_logits([text])
+        source.model(**{name: torch.from_numpy(values) for name, values in padded.items()})
     return dict(statistics)

@@ -1,41 +1,36 @@
 """A trained model that scores texts."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from modeling_onlstm_capsule.scores import Scorer, window_length
-from onlstm_capsule.errors import InputError
-from onlstm_capsule.inference.batches import Window
+from modeling_onlstm_capsule.batches import Window
+from onlstm_capsule.inference.backend import Backend
+from onlstm_capsule.inference.ensemble_backend import EnsembleBackend
 from onlstm_capsule.inference.explanation import MarkedWord, Occlusion
-from onlstm_capsule.labels.target import Overrides, Target
-from onlstm_capsule.labels.tasks import task_for
-from onlstm_capsule.limits import MAX_TEXT_TOKENS, TooManyTokens, check_text
+from onlstm_capsule.labels.flagging import FlagRule, Overrides, Thresholds
+from onlstm_capsule.limits import check_text
 from onlstm_capsule.models.model import Model
 from onlstm_capsule.models.resolving import resolve
-
-DIVERGED = (
-    "The model's weights or scores are not numbers, so its training diverged. "
-    "Train it again with a lower training.learning_rate."
-)
 
 OnProgress = Callable[[int], object]
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`scores` are calibrated probabilities, and `labels` those given, likeliest first.
+    """What a model says of one text.
 
-    `label` is the first of them. It is None where a multi-label model gives none.
+    Attributes:
+        label: The likeliest of `labels`, or None where a multi-label model gives none.
+        scores: Each label's calibrated probability.
+        labels: The labels that the text gets, likeliest first.
     """
 
     label: str | None
@@ -43,17 +38,26 @@ class Prediction:
     labels: tuple[str, ...] = ()
 
 
-class Classifier(ABC):
-    """What PyTorch weights and exports share: windows, calibration and explanations."""
+class Classifier:
+    """Scores texts with a trained model of any kind. Make one with `Classifier.load`.
 
-    def __init__(self, config: Mapping[str, Any], max_length: int) -> None:
-        self.config = config
-        names = {int(index): label for index, label in config["id2label"].items()}
-        self.labels = tuple(names[index] for index in range(len(names)))
-        self.scorer = Scorer.from_config(config)
-        self.task = task_for(self.labels, multi_label=self.scorer.activation == "sigmoid")
-        self.window_length = window_length(config, max_length)
-        self.overrides = Overrides()
+    Attributes:
+        labels: The model's labels, in the order of the columns of `probabilities`.
+
+    Example:
+        ```python
+        from onlstm_capsule import Classifier
+
+        classifier = Classifier.load("moderation")
+        for result in classifier.predict(["Grazie mille!", "Sei un idiota"]):
+            print(result.labels, result.scores["insult"])
+        ```
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend, self.config, self.labels = backend, backend.config, backend.labels
+        self.scorer, self.task = backend.scorer, backend.task
+        self.window_length, self.overrides = backend.window_length, Overrides()
 
     @staticmethod
     def load(
@@ -62,29 +66,44 @@ class Classifier(ABC):
         neutral_label: str | None = None,
         *,
         fp32: bool = False,
+        thresholds: Thresholds | None = None,
     ) -> "Classifier":
-        """Load a ready model by name, or any model from a folder or the Hub.
+        """Load a ready model by its name, or any model from a folder or the Hub.
 
-        No code from it is run. On a CPU an adapter runs in int8, unless `fp32` is set. A ready
-        model stays on the CPU unless `device` names another, and other weights go to a GPU if
-        there is one. `neutral_label` is the harmless one, where the labels' names do not tell.
+        No code that comes with the model is run.
+
+        Args:
+            name: A ready model's name, a folder, or a Hub id with an optional `@REVISION`.
+            device: Where to run it. By default a ready model stays on the CPU, and other
+                weights go to a GPU if there is one.
+            neutral_label: The harmless label, where the labels' names do not tell.
+            fp32: Score exactly. Without it, an adapter runs in int8 on a CPU.
+            thresholds: A threshold for each label that you name, or one for all of them, in the
+                place of the model's own.
+
+        Example:
+            ```python
+            classifier = Classifier.load("moderation-small", thresholds={"threat": 0.3})
+            ```
         """
-        return load(resolve(name), Overrides(neutral_label), device, fp32)
+        return load(
+            resolve(name), Overrides(neutral_label).with_thresholds(thresholds), device, fp32
+        )
 
     def with_overrides(self, overrides: Overrides) -> Self:
         """From here on, every label, flag and threshold that it gives obeys them."""
         self.overrides = overrides
-        self.target = Target.choose(self.task, self.scorer, overrides)
-        neutral = self.target.scorer.neutral_label_id
+        self.rule = FlagRule.choose(self.task, self.scorer, overrides)
+        neutral = self.rule.scorer.neutral_label_id
         if neutral != self.scorer.neutral_label_id:
             self.scorer = replace(self.scorer, neutral_label_id=neutral)
             self.config = {**self.config, "neutral_label_id": neutral}
         return self
 
     @cached_property
-    def target(self) -> Target:
+    def rule(self) -> FlagRule:
         """The labels that hold a comment, with the thresholds in force."""
-        return Target.choose(self.task, self.scorer)
+        return FlagRule.choose(self.task, self.scorer)
 
     @property
     def digest(self) -> str:
@@ -92,32 +111,27 @@ class Classifier(ABC):
         return self.source_digest[:12]
 
     @property
-    @abstractmethod
-    def source_digest(self) -> str: ...
+    def source_digest(self) -> str:
+        """The whole digest, which tells whether an export was made from this model."""
+        return self.backend.source_digest(self.scorer)
 
-    @abstractmethod
-    def fingerprint(self) -> list[float]:
-        """Numbers that tell these weights from others, on any machine."""
+    @property
+    def half_precision(self) -> bool:
+        """Whether it scores in fp16, as it does on a GPU until you set this to False."""
+        return any(member.half_precision for member in self.backend.members)
 
-    @abstractmethod
-    def _token_ids(self, texts: list[str]) -> list[list[int]]: ...
+    @half_precision.setter
+    def half_precision(self, is_on: bool) -> None:
+        for member in self.backend.members:
+            member.half_precision = is_on
 
-    @abstractmethod
-    def _token_pieces(self, ids: list[int]) -> list[str]: ...
-
-    @abstractmethod
-    def _token_offsets(self, text: str) -> list[tuple[int, int]]: ...
-
-    @abstractmethod
-    def _score(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
-        """Batches that hold all the windows, in any order, each with its logits."""
-
-    def share_cores(self) -> None:  # noqa: B027
-        """From here on, fewer windows than cores still use them all, as in PyTorch they do."""
-
-    def showing_features(self) -> AbstractContextManager[object]:
-        """Within the block, each window's logits are followed by the last layer's inputs."""
-        raise NotImplementedError
+    @cached_property
+    def members(self) -> list["Classifier"]:
+        """The single models behind it, which is itself unless it is an ensemble."""
+        if self.backend.members == [self.backend]:
+            return [self]
+        neutral = replace(self.overrides, positive=()).with_thresholds(None)
+        return [Classifier(member).with_overrides(neutral) for member in self.backend.members]
 
     def window_logits(
         self, texts: Sequence[str], progress: bool = False, on_progress: OnProgress | None = None
@@ -128,15 +142,23 @@ class Classifier(ABC):
         """
         if isinstance(texts, str):
             raise TypeError("texts must be a list of strings; for one text, pass [text]")
-        if len(texts) == 0:
-            return []
-        by_text = self.windows(texts)
+        return self.logits_of(self.windows(texts), progress, on_progress) if len(texts) else []
+
+    def logits_of(
+        self,
+        by_text: Sequence[Sequence[Window]],
+        progress: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> list[NDArray]:
+        """Do as `window_logits`, for texts that are already cut into windows."""
         # A window that repeats is scored once.
         windows = list(dict.fromkeys(window for own in by_text for window in own))
         ending_in = Counter(own[-1] for own in by_text)
         logits: dict[Window, NDArray] = {}
-        with tqdm(None, "Scoring", len(texts), disable=not progress, delay=2, mininterval=1) as bar:
-            for batch, rows in self._checked_scores(windows):
+        with tqdm(
+            None, "Scoring", len(by_text), disable=not progress, delay=2, mininterval=1
+        ) as bar:
+            for batch, rows in self.backend.score(windows, self.rule):
                 logits.update(zip(batch, rows, strict=True))
                 done = sum(ending_in[window] for window in batch)
                 bar.update(done)
@@ -145,58 +167,81 @@ class Classifier(ABC):
         return [np.array([logits[window] for window in own]) for own in by_text]
 
     def windows(self, texts: Sequence[str]) -> list[list[Window]]:
+        """Cut each text into the windows of tokens that the model reads."""
         for number, text in enumerate(texts, start=1):
             check_text(text, f"Text {number}")
-        by_text = self._token_ids(list(texts))
-        for index, ids in enumerate(by_text):
-            if len(ids) > MAX_TEXT_TOKENS:
-                raise TooManyTokens(index, len(ids))
+        by_text = self.backend.token_ids(list(texts))
         return [list(map(tuple, self._split(ids, ids))) for ids in by_text]
 
     def _split(self, items: Sequence[int], ids: list[int]) -> list[list[int]]:
         """`items` stand for the tokens of `ids`, one each."""
-        pieces = self._token_pieces(ids) if self.scorer.sentence_window else []
+        pieces = self.backend.token_pieces(ids) if self.scorer.sentence_window else []
         return self.scorer.windows(items, pieces, self.window_length)
 
     def score_windows(self, windows: Sequence[Window]) -> dict[Window, NDArray]:
         """Each window's logits."""
-        batches = self._checked_scores(windows)
+        batches = self.backend.score(windows, self.rule)
         return {w: row for batch, rows in batches for w, row in zip(batch, rows, strict=True)}
-
-    def _checked_scores(self, windows: Sequence[Window]) -> Iterator[tuple[list[Window], NDArray]]:
-        for batch, rows in self._score(windows):
-            if not np.isfinite(rows).all():
-                raise InputError(DIVERGED)
-            yield batch, rows
 
     def window_spans(self, text: str) -> list[tuple[int, int]]:
         """Where in `text` each of its windows starts and ends, in characters."""
-        offsets = self._token_offsets(text)
-        windows = self._split(range(len(offsets)), self._token_ids([text])[0])
+        offsets = self.backend.token_offsets(text)
+        windows = self._split(range(len(offsets)), self.backend.token_ids([text])[0])
         return [(offsets[window[1]][0], offsets[window[-2]][1]) for window in windows]
 
     def probabilities(self, texts: Sequence[str], progress: bool = False) -> NDArray[np.float64]:
-        """One row for each text, and one column for each of `labels`."""
+        """Score texts into an array with a row for each, and a column for each of `labels`."""
         rows = [self.scorer.scores(logits) for logits in self.window_logits(texts, progress)]
         return np.reshape(rows, (len(rows), len(self.labels)))
 
     def predict(self, texts: Sequence[str], progress: bool = False) -> list[Prediction]:
+        """Score texts, and give each the labels that reach their thresholds.
+
+        Args:
+            texts: A list of texts, each of up to 100,000 characters.
+            progress: Show a bar on standard error if the scoring takes over two seconds.
+
+        Returns:
+            One prediction for each text, in the same order.
+
+        Example:
+            ```python
+            (result,) = classifier.predict(["Sei un idiota, sparisci"])
+            if result.labels:
+                print("Hold it for", result.label)
+            ```
+        """
         return [self.prediction(row) for row in self.probabilities(texts, progress)]
 
     def prediction(self, scores: NDArray) -> Prediction:
-        given = tuple(self.labels[index] for index in self.target.decide(scores))
+        """Turn one row of `probabilities` into a prediction."""
+        given = tuple(self.labels[index] for index in self.rule.decide(scores))
         by_label = dict(zip(self.labels, scores.tolist(), strict=True))
         return Prediction(given[0] if given else None, by_label, given)
 
-    @property
+    @cached_property
     def explainer(self) -> "Classifier":
-        """The one model that scores a text with and without each of its words."""
-        return self
+        """The classifier that scores a text with and without each of its words.
+
+        It has no margin, since a step from one member to all would pass for a word's weight.
+        """
+        if (steady := self.backend.without_margin()) is self.backend:
+            return self
+        return Classifier(steady).with_overrides(self.overrides)
 
     def explain(self, text: str) -> list[MarkedWord]:
-        """The words that drove the score of the text's label, if it gets one."""
+        """Find the words that drove the score of the text's label, if it gets one.
+
+        Args:
+            text: One text. It is scored again without each word, so this is slow.
+
+        Example:
+            ```python
+            [marked.word for marked in classifier.explain("Sei un idiota, sparisci")]
+            ```
+        """
         (logits,) = self.window_logits([text])
-        given = self.target.decide(self.scorer.scores(logits))
+        given = self.rule.decide(self.scorer.scores(logits))
         return self.marked_words(text, logits, given[0]) if given else []
 
     def marked_words(self, text: str, window_logits: NDArray, label: int) -> list[MarkedWord]:
@@ -206,15 +251,32 @@ class Classifier(ABC):
 
 
 def load(
-    model: Model, overrides: Overrides, device: str | None = None, fp32: bool = False
+    model: Model,
+    overrides: Overrides,
+    device: str | None = None,
+    fp32: bool = False,
+    threads: int | None = None,
 ) -> Classifier:
+    """Load a model that is already resolved. `threads` limits those of an ONNX graph."""
+    backends = [_backend(member, device, fp32, threads) for member in model.members]
+    if blend := model.blend:
+        backends = [EnsembleBackend(backends, blend, [member.name for member in model.members])]
+    return Classifier(backends[0]).with_overrides(overrides)
+
+
+def load_with_file_neutral(model: Model, neutral: str | None) -> Classifier:
+    """Load a model, where `neutral` may be a file's own word for harmless, which it lacks."""
+    return load(model, Overrides(neutral, is_neutral_optional=True))
+
+
+def _backend(model: Model, device: str | None, fp32: bool, threads: int | None) -> Backend:
     """Each runtime is imported only if it is used."""
     if folder := model.graph(device, fp32):
-        from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+        from onlstm_capsule.inference.onnx_backend import OnnxBackend
 
-        return OnnxClassifier(folder).with_overrides(overrides)
-    from onlstm_capsule.inference.torch_classifier import TorchClassifier
+        return OnnxBackend(folder, threads)
+    from onlstm_capsule.inference.torch_backend import TorchBackend, load_weights
 
-    classifier = TorchClassifier.of(model.in_pytorch(""), device)
-    classifier.half_precision &= not fp32
-    return classifier.with_overrides(overrides)
+    backend = TorchBackend(load_weights(model.in_pytorch(""), device))
+    backend.half_precision &= not fp32
+    return backend

@@ -4,15 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.addresses import LINK_PATTERN
-
-if TYPE_CHECKING:
-    from onlstm_capsule.inference.classifier import Classifier
 
 MAX_MARKED_WORDS = 5
 # Three times what a window of prose has.
@@ -29,6 +27,15 @@ WORD = re.compile(
 )
 
 Span = tuple[int, int]
+
+
+class Windowing(Protocol):
+    """What an explanation needs to know of a classifier."""
+
+    scorer: Scorer
+    window_length: int
+
+    def window_spans(self, text: str) -> list[tuple[int, int]]: ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class Occlusion:
     cost at one pass for each of a window's tokens.
     """
 
-    def __init__(self, classifier: "Classifier", text: str, logits: NDArray, label: int) -> None:
+    def __init__(self, classifier: Windowing, text: str, logits: NDArray, label: int) -> None:
         self.scorer, self.text, self.label = classifier.scorer, text, label
         start, end = 0, len(text)
         if len(logits) > 1:

@@ -11,7 +11,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labelling.teacher import Answer, Teacher
+from onlstm_capsule.labelling.answers import BAD, FILTERED, Answer
+from onlstm_capsule.labelling.teacher import Teacher
 
 logger = logging.getLogger(__name__)
 
@@ -29,9 +30,12 @@ class Journal:
             # A run that was killed may have left half a line.
             with suppress(ValueError, TypeError):
                 digest, outcome, flags = json.loads(line)
-                self.answers[digest] = Answer(outcome, flags)
+                # An earlier release kept these too, even where the server was down.
+                if outcome != BAD:
+                    self.answers[digest] = Answer(outcome, flags)
 
     def keep(self, digest: str, answer: Answer) -> None:
+        """Remember an answer for this run, and for later ones if it is final."""
         with self.lock:
             self.answers[digest] = answer
             if not answer.fault:
@@ -40,7 +44,7 @@ class Journal:
 
 
 def ask_all(teacher: Teacher, texts: Sequence[str], path: Path, concurrency: int) -> list[Answer]:
-    """An answer that comes from the journal at `path` counts no tokens."""
+    """Get each text's answer. One that comes from the journal at `path` counts no tokens."""
     journal, stopped = Journal(path), threading.Event()
     digests = {text: teacher.question_digest(text) for text in texts}
     waiting = [text for text in texts if digests[text] not in journal.answers]
@@ -66,13 +70,15 @@ def ask_all(teacher: Teacher, texts: Sequence[str], path: Path, concurrency: int
         try:
             for future in as_completed([pool.submit(ask, text) for text in waiting]):
                 if answer := future.result():
-                    tokens, useless = tokens + answer.tokens, 0 if answer.flags else useless + 1
+                    tokens += answer.tokens
+                    # The rows that the model chose come together, and a filter may block them all.
+                    useless = 0 if answer.flags else useless + (answer.outcome != FILTERED)
                     bar.set_postfix_str(f"{tokens:,} tokens", refresh=False)
                     bar.update()
                     if useless >= MOST_USELESS:
                         raise InputError(
-                            f"{teacher.name} gave no labels for {useless} comments in a row "
-                            f"({answer.fault or answer.outcome}). It must follow a JSON schema."
+                            f"{teacher.name} gave no labels for {useless} comments in a row. "
+                            f"The last got {answer.fault or 'a refusal'}."
                         )
         finally:
             stopped.set()

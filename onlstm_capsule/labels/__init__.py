@@ -1,1 +1,1 @@
-"""What labels mean: their names, the neutral one, unknown cells, thresholds and overrides."""
+"""What labels mean: their names, what a table says of them, and from which score they flag."""

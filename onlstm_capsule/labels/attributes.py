@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import NDArray
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.flagging import FlagRule
 from onlstm_capsule.labels.names import IDENTITY_LABELS, find_label
-from onlstm_capsule.labels.target import Target
 
 TOXICITY, IDENTITY_ATTACK = "TOXICITY", "IDENTITY_ATTACK"
+# Coral's usual threshold. A rescaled score keeps clear of it, so that rounding turns no verdict.
+CORAL_THRESHOLD, _CLEARANCE = 0.8, 1e-4
 _TOXIC, _THREAT = ("toxicity",), ("threat",)
 # Perspective's names are in capitals, and OpenAI's in small letters. Each needs a label from
 # every one of its groups.
@@ -33,10 +36,17 @@ class Attribute:
     """A text has it if it has a label of every part. Its score is the lowest of theirs."""
 
     name: str
-    parts: tuple[Target, ...]
+    parts: tuple[FlagRule, ...]
 
     def score(self, probabilities: NDArray) -> float:
         return min(1.0, *(float(part.flag_scores(probabilities)) for part in self.parts))
+
+    def rescaled(self, probabilities: NDArray) -> float:
+        """Give a score that is over Coral's threshold exactly where the text is flagged."""
+        score = min(_stretched(part, probabilities) for part in self.parts)
+        if self.is_flagged(probabilities):
+            return max(score, CORAL_THRESHOLD + _CLEARANCE)
+        return min(score, CORAL_THRESHOLD - _CLEARANCE)
 
     def is_flagged(self, probabilities: NDArray) -> bool:
         return all(part.is_flagged(probabilities) for part in self.parts)
@@ -53,6 +63,16 @@ class Attribute:
         return labels[0] if len(labels) == 1 else _FEEDBACK_LABELS.get(self.name, self.name.lower())
 
 
+def _stretched(rule: FlagRule, probabilities: NDArray) -> float:
+    """Move each label's threshold to Coral's, with 0 and 1 in their places."""
+    total = rule.flag_scores(probabilities)
+    scores = {i: probabilities[i] if rule.task.multi_label else total for i in rule.indices}
+    return max(
+        float(np.interp(score, (0, rule.bars[index], 1), (0, CORAL_THRESHOLD, 1)))
+        for index, score in scores.items()
+    )
+
+
 def parse_mappings(options: Sequence[str]) -> dict[str, list[str]]:
     """From `NAME=LABEL`. A name that is given twice stands for both labels."""
     mappings: dict[str, list[str]] = {}
@@ -64,7 +84,7 @@ def parse_mappings(options: Sequence[str]) -> dict[str, list[str]]:
     return mappings
 
 
-def resolve_attributes(verdict: Target, mappings: dict[str, list[str]]) -> dict[str, Attribute]:
+def resolve_attributes(verdict: FlagRule, mappings: dict[str, list[str]]) -> dict[str, Attribute]:
     """Only those that the model can score."""
     labels = verdict.task.labels
     for name, wanted in mappings.items():

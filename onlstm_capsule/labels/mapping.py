@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.cells import label_column, split_labels
+from onlstm_capsule.labels.cells import split_labels
+from onlstm_capsule.labels.columns import label_column
 from onlstm_capsule.labels.names import label_key
 from onlstm_capsule.tables.columns import column_key
 from onlstm_capsule.tables.rows import Row, keyed_cells
@@ -44,7 +45,9 @@ def map_labels(rows: Sequence[Row], mapping: Mapping[str, str]) -> list[Row]:
         return names if isinstance(cell, list) else "|".join(names)
 
     def map_row(row: Row) -> Row:
-        column = label_column(row)
+        named = row.label_columns
+        column = named[0] if len(named) == 1 else None
+        column = column if named else label_column(list(keyed_cells(row)), row.place)
         if column is None and row.unnamed:
             return replace(row, unnamed=(str(mapped(row.unnamed[0])), *row.unnamed[1:]))
         cells = {

@@ -1,122 +1,117 @@
-"""Pairing a file's labels with a model's, where the model has many and the file two classes."""
+"""A matrix as the gold labels of a model, or as a task of its own."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling_onlstm_capsule.labels import neutral_by_name, sounds_neutral
 from modeling_onlstm_capsule.scores import Scorer
-from onlstm_capsule.labels import cells
-from onlstm_capsule.labels.cells import NOT_LABELLED
-from onlstm_capsule.labels.names import label_key, means_no_label, names_of, no_neutral_label
-from onlstm_capsule.labels.rows import flag_columns
-from onlstm_capsule.labels.target import Target
+from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.flagging import FlagRule
+from onlstm_capsule.labels.matrix import LabelMatrix
+from onlstm_capsule.labels.names import label_key, no_neutral_label
 from onlstm_capsule.labels.tasks import Gold, Task, task_for
-from onlstm_capsule.labels.unknown import Labelled, keep_labelled, with_omitted_cells
-from onlstm_capsule.tables.rows import Row, is_empty, keyed_cells
 
 
 @dataclass(frozen=True)
 class Matched:
-    """`flagging` is the model's target. `target` is the file's, which may be only yes and no."""
+    """A file's rows, with the gold that a model is scored against.
 
-    labelled: Labelled[Gold]
-    flagging: Target
-    target: Target
+    `flagging` is the model's rule, kept to the labels that the file judges. `rule` is that of the
+    gold, which may have only two classes. `is_judged` marks the rows whose verdict is known.
+    """
+
+    matrix: LabelMatrix
+    gold: list[Gold]
+    flagging: FlagRule
+    rule: FlagRule
+    is_judged: NDArray[np.bool_]
+
+    @property
+    def verdicts(self) -> NDArray:
+        """For each row, 1 if it should be flagged, 0 if not, and NaN if that is unknown."""
+        return np.where(self.is_judged, self.rule.is_positive(self.gold), np.nan)
 
     def view(self, probabilities: NDArray) -> tuple[NDArray, NDArray]:
-        """The model's scores for the labels of `target`, and the labels that it gives."""
-        if self.target is self.flagging:
-            return probabilities, self.target.decisions(probabilities)
+        """Give the model's scores for the labels of `rule`, and the labels that it decides on."""
+        if self.rule is self.flagging:
+            return probabilities, self.rule.decisions(probabilities)
         scores = self.flagging.flag_scores(probabilities)
         given = self.flagging.flags(probabilities).astype(int)
         return np.stack([1 - scores, scores], axis=1), given
 
 
-def own_labels(labelled: Labelled[Gold], flagging: Target) -> Matched:
-    """A column of names that never has a label says nothing of it, since the site may lack it."""
-    task, gold = flagging.task, labelled.gold
-    if task.multi_label and not flag_columns(labelled.rows[0], task):
-        table = np.array(gold)
-        if (is_used := table.any(axis=0)).any():
-            gold = [tuple(row) for row in np.where(is_used, table, np.array(None)).tolist()]
-    return Matched(replace(labelled, gold=gold), flagging, flagging)
+def match(matrix: LabelMatrix, flagging: FlagRule) -> Matched:
+    """Pair a matrix with a model. One label, or rejections alone, make two classes."""
+    task, has_yes = flagging.task, (matrix.table == 1).any(axis=1)
+    is_known = matrix.is_known
+    judged = [i for i in flagging.indices if task.multi_label and is_known[i]]
+    own = [label for label in matrix.named if label in task.labels]
+    is_one = len(matrix.named) == 1 and not matrix.is_multi_label
+    # "ok" beside one of the model's labels is a no for all the others too.
+    is_picked = bool(own and matrix.harmless_name and not matrix.yes_name)
+    if task.multi_label and matrix.is_rejection[has_yes].all() and has_yes.any():
+        return _two_classes(matrix, flagging.about(judged or flagging.indices))
+    if task.multi_label and is_one and (not is_picked or flagging.labels == own):
+        is_free = own and not flagging.is_narrowed
+        return _two_classes(matrix, flagging.about(judged) if is_free else flagging)
+    if task.multi_label and not judged and own:
+        raise InputError(f"{matrix.rows[0].place}: this file says nothing of {flagging.name}.")
+    gold = gold_labels(matrix, flagging)
+    if not task.multi_label:
+        return Matched(matrix, gold, flagging, flagging, np.ones(len(gold), dtype=bool))
+    rule, verdicts = flagging.about(judged), matrix.table[:, judged]
+    return Matched(matrix, gold, rule, rule, (verdicts == 1).any(1) | (verdicts == 0).all(1))
 
 
-def two_classes(rows: Sequence[Row], flagging: Target, neutral: str | None) -> Matched | None:
-    """They are scored against the labels that `flagging` is narrowed to, or that the file names.
-
-    None if the model has classes of its own, or the file gives several of its labels.
-    """
-    task = flagging.task
-    label = flagging.name if flagging.is_narrowed and len(flagging.indices) == 1 else None
-    if not (task.multi_label and (two := _read_two_classes(rows, task, label, neutral))):
-        return None
-    name, labelled = two
-    if name and not flagging.is_narrowed:
-        flagging = flagging.about([task.labels.index(name)])
-    names = (f"not_{name}", name) if name else ("harmless", "harmful")
-    return Matched(labelled, flagging, Target.choose(task_for(names), Scorer()))
+def _two_classes(matrix: LabelMatrix, flagging: FlagRule) -> Matched:
+    name = flagging.name if len(flagging.indices) == 1 else None
+    rule = FlagRule.choose(
+        task_for((f"not_{name}", name) if name else ("harmless", "harmful")), Scorer()
+    )
+    gold: list[Gold] = [int(has) for has in (matrix.table == 1).any(axis=1)]
+    return Matched(matrix, gold, flagging, rule, np.ones(len(gold), dtype=bool))
 
 
-def _read_two_classes(
-    rows: Sequence[Row], task: Task, label: str | None, neutral: str | None
-) -> tuple[str | None, Labelled[Gold]] | None:
-    """The label that the classes are about, or None for any, and who has it."""
-    filled = with_omitted_cells(rows, multi_label=False)
-    names = {label_key(name): name for name in task.labels}
-    first, named = keyed_cells(filled[0]), filled[0].label_columns
-    own = {
-        column: name
-        for name in task.labels
-        for column in reversed(names_of(name))
-        if column in (named or first) and label in (None, name)
-    }
-    several = flag_columns(filled[0], task)
-    if len(named) > 1 or (several and (label is None or len(several) == len(names))):
-        return None
-    column = named[0] if named else next(reversed(own), None) or cells.label_column(filled[0])
-    if column is None and not filled[0].unnamed:
-        return None
-    label = label or own.get(column or "")
-
-    def cell_of(row: Row) -> object:
-        return keyed_cells(row)[column] if column else row.unnamed[0]
-
-    values = {label_key(cell_of(row)) for row in filled} - {NOT_LABELLED}
-    if all(cells.as_flag(value) is not None for value in values):
-        return label, keep_labelled(
-            rows, lambda row: cells.read_flag(row, column or "the label", cell_of(row))
-        )
-    if len(values) > 2 or any(isinstance(c := cell_of(row), list) or is_empty(c) for row in filled):
-        return None
-    listed = {label_key(name) for value in values for name in cells.split_labels(value)} & {*names}
-    if (
-        label is None
-        and len(listed) == 1
-        and not any(means_no_label(v, [*names], neutral) for v in values)
-        and any(map(sounds_neutral, values))
-    ):
-        # Such as hate and not_hate.
-        label = names[min(listed)]
-    if listed - {label_key(label)}:
-        return None
-    harmless = _harmless_class(sorted(values), label, neutral, rows[0].place)
-
-    def read(row: Row) -> Gold | None:
-        value = label_key(cell_of(row))
-        return None if value == NOT_LABELLED else int(value != harmless)
-
-    return label, keep_labelled(rows, read)
+def gold_labels(matrix: LabelMatrix, rule: FlagRule) -> list[Gold]:
+    """Give each row's class or flags, in a model's labels. Any other label is an error."""
+    task, width = rule.task, len(rule.harmful)
+    for label, column in list(zip(matrix.labels, matrix.table.T, strict=True))[width:]:
+        # With one harmful class, a lone column of yes and no can only be about that.
+        if matrix.yes_name and not task.multi_label and width == 1:
+            return [rule.harmful[0] if flag else 1 - rule.harmful[0] for flag in column]
+        if len(having := np.flatnonzero(column == 1)) or matrix.yes_name:
+            raise InputError(
+                f"{matrix.rows[having[0] if len(having) else 0].place}: the label {label[:40]!r} "
+                f"is not one of {', '.join(task.labels)}. Pair it with one by --map."
+            )
+    table = matrix.table[:, :width]
+    if task.multi_label:
+        return [tuple(None if np.isnan(flag) else int(flag) for flag in row) for row in table]
+    if len(several := np.flatnonzero((table == 1).sum(axis=1) > 1)):
+        raise InputError(f"{matrix.rows[several[0]].place}: this model gives one label to a row.")
+    neutral = rule.scorer.neutral_label_id or 0
+    return [rule.harmful[int((row == 1).argmax())] if 1 in row else neutral for row in table]
 
 
-def _harmless_class(values: list[str], label: str | None, neutral: str | None, place: str) -> str:
-    index = neutral_by_name(values)
-    harmless = label_key(neutral) if neutral else None if index is None else values[index]
-    if harmless is None and label_key(label) in values:
-        harmless = next((value for value in values if value != label_key(label)), "")
-    if harmless is None or len({*values} - {harmless}) > 1:
-        raise no_neutral_label(f"{place}: the file's labels", values)
-    return harmless
+def infer_task(matrix: LabelMatrix, multi_label: bool | None) -> tuple[Task, list[Gold]]:
+    """Find the task that a table sets by itself. The neutral class is first, then by name."""
+    having = sorted(
+        np.flatnonzero((matrix.table == 1).any(axis=0)), key=lambda i: label_key(matrix.labels[i])
+    )
+    labels, table = [matrix.labels[index] for index in having], matrix.table[:, having]
+    if matrix.is_multi_label and multi_label is False:
+        raise InputError("Several label columns make multi-label data, which the recipe turns off.")
+    if multi_label or matrix.is_multi_label or ((table == 1).sum(axis=1) > 1).any():
+        if not labels:
+            raise InputError("Training needs a row with a label, and there is none.")
+        flags = [tuple(None if np.isnan(flag) else int(flag) for flag in row) for row in table]
+        return task_for(labels, multi_label=True), list(flags)
+    has_harmless = not (table == 1).any(axis=1).all()
+    if len(labels) + has_harmless < 2:
+        found = ", ".join(labels) or matrix.harmless_name or "none"
+        raise InputError(f"Training needs two labels or more. Found: {found}.")
+    if not has_harmless:
+        raise no_neutral_label("The table's labels", [*map(label_key, labels)])
+    classes = [matrix.harmless_name or "ok", *([matrix.yes_name] if matrix.yes_name else labels)]
+    return task_for(classes), [1 + int((row == 1).argmax()) if 1 in row else 0 for row in table]

@@ -49,18 +49,6 @@ def index_of(name: str, labels: Sequence[str], option: str) -> int:
     return index
 
 
-def means_no_label(name: str, keys: Sequence[str], neutral: str | None) -> bool:
-    """Whether `name`, alone in a multi-label cell, is a way of writing none.
-
-    "not_hate" is not, where hate is one label of several: it says nothing of the others.
-    """
-    key = label_key(name)
-    if neutral is not None and key == label_key(neutral):
-        return True
-    denied = re.sub("^(not|non|no)[ _-]?", "", key)
-    return sounds_neutral(key) and not (denied in keys and denied != key and len(keys) > 1)
-
-
 def refuse_harmless_name(label: str, place: str) -> None:
     """Where every label that is listed is a harm."""
     if sounds_neutral(label):

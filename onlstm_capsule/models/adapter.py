@@ -24,16 +24,32 @@ RECORD_FILE = "adapter.json"
 WEIGHTS_FILE = "adapter.safetensors"
 RULES_FILE = "text-rules.json"
 ADAPTER_FILES = (WEIGHTS_FILE, RULES_FILE, RECORD_FILE)
+PUBLISHED_FILES = (*ADAPTER_FILES, "config.json", "tokenizer_config.json", "adapters.py")
+_INSTALLED_CODE = '''\
+"""What `trust_remote_code` runs for this folder: the installed package's code."""
+
+from modeling_onlstm_capsule.adapters import (  # noqa: F401
+    AdapterConfig,
+    AdapterModel,
+    AdapterTokenizer,
+    WindowedTextClassificationPipeline,
+)
+'''
 
 
 @dataclass(frozen=True)
 class Adapter(TorchModel):
     folder: Path
     is_ready: bool = False
+    is_on_the_hub: bool = False
+
+    @property
+    def short_name(self) -> str:
+        return self.name if self.is_on_the_hub else super().short_name
 
     @property
     def is_public(self) -> bool:
-        return self.is_ready
+        return self.is_ready or self.is_on_the_hub
 
     def record(self) -> AdapterRecord:
         folder = self.folder
@@ -61,15 +77,16 @@ class Adapter(TorchModel):
         if fp32 or on_gpu:
             return None
         self.record()
-        # The record holds the digest of the weights, so this changes whenever a score could.
-        content = b"".join((self.folder / name).read_bytes() for name in (RECORD_FILE, RULES_FILE))
         try:
-            return cached_export(self.folder, hashlib.sha256(content).hexdigest())
+            return self.cached_export()
         except InputError as error:
             if self.is_ready:
                 raise
             logger.warning("%s Running %s in fp32, which is slower.", error, self.name)
             return None
+
+    def cached_export(self) -> Path:
+        return cached_export(self.folder, adapter_digest(self.folder))
 
     def config(self) -> dict[str, Any]:
         return self.record().config
@@ -84,6 +101,13 @@ class Adapter(TorchModel):
 
     def weights(self) -> Weights:
         return Weights(self.start(None, None).network, self.tokenizer())
+
+    def weights_on_demand(self) -> Weights:
+        from onlstm_capsule.models.on_demand import network_on_demand
+
+        with self._loading():
+            network = network_on_demand(self.folder, self.record())
+        return Weights(network, self.tokenizer())
 
     def start(self, config: Any, rank_and_alpha: tuple[int, float] | None) -> Start:
         """New adapters go on from its factors, on its base. Anything else starts from the merge."""
@@ -125,9 +149,22 @@ class Adapter(TorchModel):
         tensors = load_file(self.folder / WEIGHTS_FILE) | layer
         save_adapter(folder, record, tensors, read_json(self.folder / RULES_FILE))
 
+    def write_published(self, folder: Path) -> bool:
+        for name in ADAPTER_FILES:
+            shutil.copyfile(self.folder / name, folder / name)
+        _write_pointers(folder, self.record())
+        (folder / "adapters.py").write_text(_INSTALLED_CODE, encoding="utf-8")
+        return True
+
     def _loading(self) -> AbstractContextManager[None]:
         base = self.base()
         return loading(base.name if base.revision else str(self.folder))
+
+
+def adapter_digest(folder: Path) -> str:
+    """Name an adapter's content. Its record holds the weights' digest, so they count too."""
+    content = b"".join((folder / name).read_bytes() for name in (RECORD_FILE, RULES_FILE))
+    return hashlib.sha256(content).hexdigest()
 
 
 def save_adapter(
@@ -141,9 +178,15 @@ def save_adapter(
     write_json(folder / RULES_FILE, rules)
     record.weights_digest = file_digest(folder / WEIGHTS_FILE)
     write_json(folder / RECORD_FILE, record.model_dump(mode="json"))
-    for name, content in standalone.adapter_pointers(record.config["id2label"]).items():
-        write_json(folder / name, content)
+    _write_pointers(folder, record)
     standalone.copy_code(folder, (*standalone.CODE_FILES, *standalone.ADAPTER_CODE_FILES))
+
+
+def _write_pointers(folder: Path, record: AdapterRecord) -> None:
+    from modeling_onlstm_capsule.standalone import adapter_pointers
+
+    for name, content in adapter_pointers(record.config["id2label"]).items():
+        write_json(folder / name, content)
 
 
 def _has_gpu() -> bool:

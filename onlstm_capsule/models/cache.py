@@ -32,17 +32,26 @@ def cache_folder() -> Path:
 
 
 def cached_export(adapter: Path, digest: str) -> Path:
-    """A whole export is only read, so the cache may be shared, and need not be writable."""
-    ending = f"-{digest[:16]}-{FORMAT}"
-    # The same adapter under another name has the same export.
-    for entry in filter(_is_whole, cache_folder().glob(f"*{ending}")):
-        with suppress(OSError):
-            (entry / RECORD_FILE).touch()
+    """Find or make a model's export. A whole one is only read, so the cache may be read-only."""
+    if entry := find_export(digest):
         return entry
-    entry, limit = cache_folder() / f"{adapter.resolve().name}{ending}", _size_limit()
+    entry, limit = cache_folder() / f"{adapter.resolve().name}{_ending(digest)}", _size_limit()
     _export_apart(adapter, entry)
     _evict(entry, limit)
     return entry
+
+
+def find_export(digest: str) -> Path | None:
+    """Find the export of the adapter with this digest, under whatever name it was made."""
+    for entry in filter(_is_whole, cache_folder().glob(f"*{_ending(digest)}")):
+        with suppress(OSError):
+            (entry / RECORD_FILE).touch()
+        return entry
+    return None
+
+
+def _ending(digest: str) -> str:
+    return f"-{digest[:16]}-{FORMAT}"
 
 
 def fill(entry: Path, write: Callable[[], object]) -> None:
@@ -60,8 +69,8 @@ def fill(entry: Path, write: Callable[[], object]) -> None:
         with held:
             if not _is_whole(entry):
                 logger.warning(
-                    "First use of %s: fetching its base encoder and making an int8 copy in %s. "
-                    "Later starts skip this.",
+                    "First use of %s: making an int8 copy in %s, which may need its base encoder "
+                    "from the Hub. Later starts skip this.",
                     name,
                     entry,
                 )

@@ -1,5 +1,6 @@
 """A model in transformers' own format, in a folder or on the Hub."""
 
+import hashlib
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.errors import InputError, loading
-from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.files import file_digest, read_json, write_json
+from onlstm_capsule.models.cache import cached_export
 from onlstm_capsule.models.model import Start, TorchModel, Weights
 from onlstm_capsule.models.records import Base
 
@@ -41,8 +43,15 @@ class Checkpoint(TorchModel):
 
         return self.folder or Path(snapshot_download(self.source, revision=self.revision))
 
-    def graph(self, device: str | None = None, fp32: bool = False) -> None:
-        return None
+    def cached_export(self) -> Path:
+        folder = self.files()
+        # The weights count by their size and time, since reading them would slow every start.
+        weights = sorted(path for pattern in WEIGHT_PATTERNS for path in folder.glob(pattern))
+        versions = [(str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in weights]
+        settings = [file_digest(folder / name) for name in (CONFIG_FILE, "tokenizer.json")]
+        return cached_export(
+            folder, hashlib.sha256(repr((versions, settings)).encode()).hexdigest()
+        )
 
     def prefers_gpu(self, fp32: bool = False) -> bool:
         return True

@@ -4,16 +4,22 @@ import csv
 import json
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, replacing, replacing_path
 from onlstm_capsule.tables.cells import cell_text, csv_cell
 
 METRICS_FILE = "metrics.json"
+# `card` writes these two beside a run's record, which it never edits.
+AUDITS_FILE, VALIDATION_FILE = "audits.json", "validation.json"
+OUT_OF_FOLD_SCORES = "scores-out-of-fold.tsv"
 
 
 def predictions_path(folder: Path, name: str) -> Path:
@@ -35,6 +41,37 @@ def read_predictions(folder: Path, name: str) -> list[tuple[str, str]]:
     return [(cell_text(row_id), cell_text(label)) for row_id, label in rows[1:]]
 
 
+def logits_path(folder: Path, name: str) -> Path:
+    """Give the file of a fold's calibrated logits on a set."""
+    return folder / f"logits-{name}.tsv"
+
+
+def write_logits(
+    path: Path, labels: Sequence[str], ids: Sequence[str], by_text: Sequence[NDArray]
+) -> None:
+    """Write a line for each window of each text: its id, its number and a value for each label."""
+    with replacing(path) as stream:
+        writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        writer.writerow(map(csv_cell, ("id", "window", *labels)))
+        for row_id, windows in zip(ids, by_text, strict=True):
+            for number, values in enumerate(windows, start=1):
+                writer.writerow([csv_cell(row_id), number, *(f"{x:.6g}" for x in values)])
+
+
+def read_logits(path: Path) -> tuple[list[str], list[NDArray]]:
+    """Read back the ids and the values that `write_logits` was given."""
+    try:
+        with path.open(encoding="utf-8", newline="") as stream:
+            rows = list(csv.reader(stream, delimiter="\t"))[1:]
+        starts = [index for index, row in enumerate(rows) if row[1] == "1"]
+        values = np.array([row[2:] for row in rows], dtype=float)
+    except (FileNotFoundError, IndexError, ValueError) as error:
+        raise InputError(
+            f"{path} is missing or damaged. Delete its fold to train it again."
+        ) from error
+    return [cell_text(rows[start][0]) for start in starts], np.split(values, starts[1:])
+
+
 def read_metrics(folder: Path) -> dict[str, Any] | None:
     """The metrics of the fold that was trained in `folder`, if one was."""
     path = folder / METRICS_FILE
@@ -44,10 +81,20 @@ def read_metrics(folder: Path) -> dict[str, Any] | None:
     )
 
 
+def read_card_facts(folder: Path) -> dict[str, Any] | None:
+    """Read a run's metrics, with the audits and the validation figures that lie beside them."""
+    if (metrics := read_metrics(folder)) is None:
+        return None
+    files = {"audits": folder / AUDITS_FILE, "validation": folder / VALIDATION_FILE}
+    return metrics | {key: read_json(path) for key, path in files.items() if path.is_file()}
+
+
 def evidence_files(run: Path) -> list[Path]:
     """The metrics come last, since they mark a run as finished."""
-    paths = (predictions_path(run, name) for name in read_json(run / METRICS_FILE)["scores"])
-    return [*filter(Path.is_file, paths), run / METRICS_FILE]
+    sets = read_json(run / METRICS_FILE)["scores"]
+    paths = (path_of(run, name) for name in sets for path_of in (predictions_path, logits_path))
+    later = (run / AUDITS_FILE, run / VALIDATION_FILE)
+    return [*filter(Path.is_file, (*paths, *later)), run / METRICS_FILE]
 
 
 def copy_evidence(run: Path, output: Path) -> None:

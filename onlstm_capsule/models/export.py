@@ -1,5 +1,6 @@
 """A model as one ONNX graph, in a folder or in a Hub repo's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -48,7 +49,14 @@ class Export(Model):
         return Path(snapshot, HUB_FOLDER)
 
 
+def portable_config(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out a local path, and pointers to code that an export does not hold."""
+    dropped = ("_name_or_path", "auto_map", "custom_pipelines")
+    return {key: value for key, value in config.items() if key not in dropped}
+
+
 def read_export_record(folder: Path) -> dict[str, Any]:
+    """Check that an export is whole, and give its record."""
     if missing := [name for name in EXPORT_FILES if not (folder / name).is_file()]:
         raise InputError(f"{folder} is not a whole export: it lacks {missing[-1]}.")
     try:

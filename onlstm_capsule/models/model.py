@@ -1,12 +1,12 @@
 """What every kind of model can be asked. Nothing that holds one needs to know its kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from onlstm_capsule.models.records import Base
+from onlstm_capsule.models.records import Base, Blend
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,31 @@ class Model(ABC):
         """Whether its name means the same on another machine."""
         return False
 
-    @abstractmethod
+    @property
+    def members(self) -> tuple["Model", ...]:
+        """The single models behind it, which is itself unless it is an ensemble."""
+        return (self,)
+
+    @property
+    def blend(self) -> Blend | None:
+        """How an ensemble joins its members. A single model has none."""
+        return None
+
+    def with_members(self, members: Sequence["Model"]) -> "Model":
+        """Give the same model, made of these in place of its `members`."""
+        return members[0]
+
     def graph(self, device: str | None = None, fp32: bool = False) -> Path | None:
-        """The folder of the ONNX graph that scores for it, or None where PyTorch does."""
+        """Give the folder of the ONNX graph that scores for it, or None if it has none."""
+        return None
 
     @abstractmethod
     def in_pytorch(self, advice: str) -> "TorchModel":
         """Itself, or else an error that ends with `advice`."""
+
+    def write_published(self, folder: Path) -> bool:
+        """Copy what was trained into a card's folder if it is small enough, and tell whether."""
+        return False
 
     def prefers_gpu(self, fp32: bool = False) -> bool:
         return False
@@ -73,6 +91,10 @@ class TorchModel(Model):
         return self.folder
 
     @abstractmethod
+    def cached_export(self) -> Path:
+        """Give the folder of its int8 export in the cache, which is made on first use."""
+
+    @abstractmethod
     def config(self) -> dict[str, Any]: ...
 
     @abstractmethod
@@ -81,6 +103,10 @@ class TorchModel(Model):
     @abstractmethod
     def weights(self) -> Weights:
         """On the CPU, in fp32. No code of the model's is run."""
+
+    def weights_on_demand(self) -> Weights:
+        """Load it in as little memory as it allows, only to be read or to score a few texts."""
+        return self.weights()
 
     @abstractmethod
     def start(self, config: Any, rank_and_alpha: tuple[int, float] | None) -> Start:

@@ -3,17 +3,22 @@
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import keep_mode, read_json, write_json
-from onlstm_capsule.models import adapter, checkpoint, export
+from onlstm_capsule.models import adapter, checkpoint, ensemble, export
 from onlstm_capsule.models.model import Model
 
 # No model loads without its one of these.
-_LAST_FILES = (checkpoint.CONFIG_FILE, adapter.RECORD_FILE, export.RECORD_FILE)
+_LAST_FILES = (
+    checkpoint.CONFIG_FILE,
+    adapter.RECORD_FILE,
+    export.RECORD_FILE,
+    ensemble.RECORD_FILE,
+)
 
 
 @contextmanager
@@ -30,8 +35,10 @@ def replacing_model(folder: Path, earlier: Iterable[str] = ()) -> Iterator[Path]
             raise InputError(f"{folder / taken[0]} is not ours to replace. Move it away.")
         for name in names:
             keep_mode(folder / name, staging / name)
-        # Those go first and come last.
+        # Delete the config first and write it last, so that a half-written model never loads.
         for name in sorted(earlier, key=_place, reverse=True):
+            if name.startswith(ensemble.MEMBER_PREFIX) and (folder / name).is_dir():
+                shutil.rmtree(folder / name)
             (folder / name).unlink(missing_ok=True)
         for name in sorted(names, key=_place):
             shutil.move(staging / name, folder / name)
@@ -60,13 +67,17 @@ class OwnFolder:
         self.path, self.record, self.earlier = path, record, list(usual_files)
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is not a folder. Choose another --output.")
-        if source.folder and source.folder.resolve() == path.resolve():
+        parts = [model.folder.resolve() for model in (source, *source.members) if model.folder]
+        inside = [part.parent for part in parts if part.name.startswith(ensemble.MEMBER_PREFIX)]
+        if path.resolve() in (*parts, *inside):
             raise InputError(f"{path} is the model itself. Choose another --output.")
         present = {own.name for own in path.glob("*") if not own.name.startswith(".")}
         if record in present:
             if not overwrite and present.intersection(_LAST_FILES):
                 raise InputError(f"{path} holds {kind}. Pass --overwrite to replace it.")
-            listed = self.earlier or read_json(path / record).get("files", ())
+            listed = self.earlier
+            with suppress(InputError):
+                listed = read_json(path / record).get("files", listed)
             self.earlier = [record, *(Path(name).name for name in listed)]
         elif present and not (overwrite and present == {*self.earlier} - {record}):
             raise InputError(f"{path} holds files that are not {kind}. Choose another --output.")

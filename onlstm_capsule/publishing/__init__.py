@@ -1,1 +1,1 @@
-"""Publishing a model, and its demo, on the Hub."""
+"""Publishing a model, and its page, on the Hub."""

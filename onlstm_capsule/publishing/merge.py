@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.labels.flagging import Overrides
 from onlstm_capsule.models.checkpoint import save_checkpoint
 from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.models.writing import OwnFolder

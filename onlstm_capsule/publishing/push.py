@@ -13,10 +13,10 @@ from onlstm_capsule.configuration.corpus_spec import spec_names
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
-from onlstm_capsule.labels.target import Overrides
-from onlstm_capsule.model_cards.card import UNPUBLISHED_ID, render_card
+from onlstm_capsule.labels.flagging import Overrides
+from onlstm_capsule.model_cards.card import naming_repo, render_card
 from onlstm_capsule.models.card_file import CARD_FILE, without_seal
-from onlstm_capsule.models.evidence import read_metrics
+from onlstm_capsule.models.evidence import read_card_facts, read_metrics
 from onlstm_capsule.models.export import read_export_record
 from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.publishing.proof import prove_loads_alone
@@ -47,7 +47,7 @@ def push(
     dry_run: bool = False,
     neutral_label: str | None = None,
 ) -> list[Published]:
-    """Publish `model` as `repo_id` in one commit and, with `space`, a demo of the same name.
+    """Publish `model` as `repo_id` in one commit and, with `space`, a page of the same name.
 
     Unless `private` is given, only a model that learnt from public corpora alone is public.
     """
@@ -70,8 +70,6 @@ def push(
         private = not _learnt_only_public_texts(classifier, folder)
         if private:
             logger.info("It may have learnt your own texts, so it stays private without --public.")
-    if space:
-        logger.warning("A Gradio Space needs a paid Hugging Face plan.")
 
     with tempfile.TemporaryDirectory(prefix="onlstm-capsule-") as temporary:
         (staging := Path(temporary, "model")).mkdir()
@@ -80,6 +78,9 @@ def push(
             stage_export(export, staging)
         logger.info("Checking that the model loads on its own")
         prove_loads_alone(staging, classifier)
+        (page := Path(temporary, "space")).mkdir()
+        if space:
+            stage_space(source, export, repo_id, neutral_label, page)
         if space and not dry_run:
             # First, so that a Hub which refuses the Space has been sent nothing.
             create_repo(repo_id, "space", private)
@@ -87,14 +88,9 @@ def push(
         published = [Published("model", _sizes(staging), done.url if done else None)]
         if space:
             if done:
-                logger.info("The model is at %s. Its demo follows.", done.url)
-            (staging := Path(temporary, "space")).mkdir()
-            # The demo runs the repo's code, so it is pinned to the commit that was proved.
-            stage_space(repo_id, done.commit if done else "0" * 40, classifier.labels, staging)
-            done = None if dry_run else upload(staging, repo_id, "space", private, None)
-            published.append(Published("space", _sizes(staging), done.url if done else None))
-            if private:
-                logger.warning("To read a private model, the Space needs an HF_TOKEN secret.")
+                logger.info("The model is at %s. Its page follows.", done.url)
+            done = None if dry_run else upload(page, repo_id, "space", private, None)
+            published.append(Published("space", _sizes(page), done.url if done else None))
     return published
 
 
@@ -116,16 +112,16 @@ def _check_repo_id(repo_id: str) -> None:
 def _card_content(classifier: Classifier, folder: Path, repo_id: str, card: Path | None) -> str:
     if card is not None:
         try:
-            return card.read_text(encoding="utf-8").replace(UNPUBLISHED_ID, repo_id)
+            return naming_repo(card.read_text(encoding="utf-8"), repo_id)
         except UnicodeDecodeError as error:
             raise InputError(f"{card} is not UTF-8.") from error
     # The folder's own card is not trusted unasked: the Trainer's names local paths.
-    content = render_card(classifier, read_metrics(folder))
+    content = render_card(classifier, read_card_facts(folder))
     if (own := folder / CARD_FILE).is_file() and without_seal(
         own.read_text("utf-8", "replace")
     ) != content:
         logger.warning("%s differs from the generated card. To publish it, pass --card.", own)
-    return content.replace(UNPUBLISHED_ID, repo_id)
+    return naming_repo(content, repo_id)
 
 
 def _sizes(folder: Path) -> dict[str, int]:

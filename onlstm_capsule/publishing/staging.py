@@ -1,21 +1,17 @@
 """Assembling exactly the files that a Hub repo gets. Nothing else in a folder is ever read."""
 
 import shutil
-from importlib import metadata
 from pathlib import Path
 
-from huggingface_hub import SpaceCardData
-
-from onlstm_capsule.files import write_json
-from onlstm_capsule.model_cards.card import example_texts
+from onlstm_capsule.exporting.export import export as write_export
+from onlstm_capsule.exporting.page import write_page
 from onlstm_capsule.models.card_file import CARD_FILE
 from onlstm_capsule.models.export import EXPORT_FILES, HUB_FOLDER
-from onlstm_capsule.models.model import TorchModel, Weights
+from onlstm_capsule.models.model import Model, TorchModel, Weights
 
 REPO_FILES = Path(__file__).with_name("repo_files")
 # Only a lower bound: an Endpoint's own server breaks if transformers is upgraded under it.
 MODEL_REQUIREMENTS = "numpy\ntorch\ntransformers>=4.51.3\n"
-GRADIO_VERSION = "6.34.0"
 
 
 def stage_model(model: TorchModel, weights: Weights, card: str, staging: Path) -> None:
@@ -31,20 +27,13 @@ def stage_export(export: Path, staging: Path) -> None:
         shutil.copyfile(export / name, staging / HUB_FOLDER / name)
 
 
-def stage_space(repo_id: str, revision: str, labels: tuple[str, ...], staging: Path) -> None:
-    """Fill `staging` with a Gradio demo of the published model."""
-    shutil.copyfile(REPO_FILES / "app.py", staging / "app.py")
-    settings = {"model": repo_id, "revision": revision, "examples": example_texts(labels)}
-    write_json(staging / "demo.json", settings)
-    requirements = f"torch\ntransformers=={metadata.version('transformers')}\n"
-    (staging / "requirements.txt").write_text(requirements, encoding="utf-8")
-    card = SpaceCardData(
-        title=repo_id.rpartition("/")[2],
-        sdk="gradio",
-        sdk_version=GRADIO_VERSION,
-        python_version="3.11",
-        app_file="app.py",
-        models=[repo_id],
-    )
-    content = f"---\n{card.to_yaml()}\n---\n\nA demo of `{repo_id}`.\n"
-    (staging / CARD_FILE).write_text(content, encoding="utf-8")
+def stage_space(
+    model: Model, export: Path | None, repo_id: str, neutral: str | None, staging: Path
+) -> None:
+    """Fill `staging` with a static page, on the given export or else on a new one."""
+    if export:
+        for name in EXPORT_FILES:
+            shutil.copyfile(export / name, staging / name)
+    else:
+        write_export(model, staging, neutral_label=neutral)
+    write_page(staging, repo_id.rpartition("/")[2], repo_id)

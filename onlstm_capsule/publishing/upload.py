@@ -36,7 +36,7 @@ def create_repo(repo_id: str, repo_type: str, private: bool) -> str:
             repo_type=repo_type,
             private=private or None,
             exist_ok=True,
-            space_sdk="gradio" if repo_type == "space" else None,
+            space_sdk="static" if repo_type == "space" else None,
         )
         if private and not api.repo_info(repo_id, repo_type=repo_type).private:
             raise InputError(
@@ -107,7 +107,6 @@ def _describe(error: BaseException, repo_id: str) -> str:
     status = error.response.status_code
     advice = {
         401: " The token is not valid: run `hf auth login`.",
-        402: " A Space needs a paid plan. To publish the model alone, leave out --space.",
         403: " The token needs write access to that namespace.",
     }
     reason = (error.server_message or error.response.reason_phrase).rstrip(".")

@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import load
-from onlstm_capsule.labels.cells import read_labelled
+from onlstm_capsule.labels.flagging import Overrides
 from onlstm_capsule.labels.names import find_label
-from onlstm_capsule.labels.target import Overrides
 from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.scoring.contrast import Contrast, Flags, contrast
 from onlstm_capsule.scoring.thresholds import for_count
 from onlstm_capsule.tables.columns import column_key
-from onlstm_capsule.tables.rows import Row, as_text, is_empty, keyed_cells
+from onlstm_capsule.tables.rows import Row, as_text, is_empty, keyed_cells, read_each
 
 # From this score, Coral holds a comment back.
 COLUMN_THRESHOLD = 0.8
@@ -57,19 +56,19 @@ def other_flags(
 ) -> tuple[str, Flags]:
     """Its name, and its flags for those positive labels that it has. A missing score is NaN."""
     if is_column(other, rows):
-        scores = np.array(read_labelled(rows, lambda row: _score_in(row, other)))
+        scores = np.array(read_each(rows, lambda row: _score_in(row, other)))
         if np.isnan(scores).all():
             raise InputError(f"The column {other} holds no scores.")
         threshold = COLUMN_THRESHOLD if overrides.threshold is None else overrides.threshold
         return other, (scores, scores >= threshold)
     try:
-        classifier = load(model := resolve(other), Overrides(overrides.neutral), fp32=fp32)
+        classifier = load(model := resolve(other), replace(overrides, positive=()), fp32=fp32)
     except InputError as error:
         raise InputError(f"--against {other} is not a column of the file. {error}") from error
     shared = (own for own in overrides.positive if find_label(own, classifier.labels) is not None)
-    target = classifier.with_overrides(replace(overrides, positive=tuple(shared))).target
+    rule = classifier.with_overrides(replace(overrides, positive=tuple(shared))).rule
     probabilities = classifier.probabilities([row.text for row in rows], progress=True)
-    flags = target.flag_scores(probabilities), target.flags(probabilities)
+    flags = rule.flag_scores(probabilities), rule.flags(probabilities)
     return f"{model.short_name}@{classifier.digest}", flags
 
 
@@ -81,7 +80,9 @@ def compare(
     (scores, flagged), (other_scores, other_flagged) = (
         (s[kept], f[kept]) for s, f in (ours, theirs)
     )
-    harmful = None if truth is None else truth[kept]
+    harmful = np.full(len(kept), np.nan) if truth is None else truth[kept]
+    known = ~np.isnan(harmful)
+    sides = (scores[known], flagged[known]), (other_scores[known], other_flagged[known])
     widest = np.argsort(-np.abs(scores - other_scores), kind="stable")
     return Against(
         other,
@@ -90,9 +91,7 @@ def compare(
         int(flagged.sum()),
         int(other_flagged.sum()),
         for_count(scores, int(other_flagged.sum())),
-        None
-        if harmful is None
-        else contrast(harmful, (scores, flagged), (other_scores, other_flagged)),
+        contrast(harmful[known], *sides) if known.any() else None,
         [
             Disagreement(
                 rows[kept[i]].id,
@@ -100,7 +99,7 @@ def compare(
                 bool(flagged[i]),
                 float(scores[i]),
                 float(other_scores[i]),
-                None if harmful is None else bool(harmful[i]),
+                bool(harmful[i]) if known[i] else None,
             )
             for i in widest
             if flagged[i] != other_flagged[i]

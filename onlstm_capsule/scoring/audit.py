@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from onlstm_capsule.configuration.corpus_spec import load_spec
 from onlstm_capsule.corpora.terms import plain
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.labels.flagging import FlagRule
+from onlstm_capsule.labels.matching import match
 from onlstm_capsule.labels.names import IDENTITY_LABELS, label_key
 from onlstm_capsule.labels.reader import LabelReader
-from onlstm_capsule.labels.rules import are_hateful, are_misogynous
-from onlstm_capsule.labels.target import Target
+from onlstm_capsule.labels.specs import spec_flag
 from onlstm_capsule.labels.tasks import HATE_SPEECH, MISOGYNY
 from onlstm_capsule.scoring import audit_figures as figures
 from onlstm_capsule.scoring.audit_cases import Cases, Kind
 from onlstm_capsule.scoring.audit_figures import BiasAucs, Slice
+from onlstm_capsule.scoring.direction import check_directions
+from onlstm_capsule.tables.rows import Row, read_each
 
 # By HateCheck's names. It has no cases about Roma, the third target of HaSpeeDe 2.
 _TAUGHT = (("haspeede2", HATE_SPEECH, ("immigrants", "Muslims")), ("ami", MISOGYNY, ("women",)))
@@ -40,7 +45,7 @@ class Audit:
 
     kind: Kind
     flags: str
-    threshold: float | None
+    threshold: float | dict[str, float] | None
     left_out: int
     everything: Part
     trained_for: Part | None
@@ -53,13 +58,13 @@ class Audit:
 
 def audit(classifier: Classifier, cases: Cases, trained_for: Sequence[str] = ()) -> Audit:
     """A row is flagged just where `predict` would flag it, under the classifier's overrides."""
-    cases, harmful, target = _harmful_rows(cases, classifier.target, classifier.overrides.neutral)
-    real_harmful = are_misogynous(cases.real_rows)
+    cases, harmful, rule = _harmful_rows(cases, classifier)
+    real_harmful = have_label(cases.real_rows, "ami")
     taught = _named_groups(trained_for, cases) or _taught_groups(classifier, cases)
     texts = [row.text for row in (*cases.rows, *cases.real_rows)]
     probabilities = classifier.probabilities(texts, progress=True)
-    scores, real_scores = np.split(target.flag_scores(probabilities), [len(harmful)])
-    flagged = target.flags(probabilities[: len(harmful)])
+    scores, real_scores = np.split(rule.flag_scores(probabilities), [len(harmful)])
+    flagged = rule.flags(probabilities[: len(harmful)])
 
     def scored(rows: NDArray) -> Slice:
         return figures.score_slice(harmful[rows], flagged[rows])
@@ -75,8 +80,10 @@ def audit(classifier: Classifier, cases: Cases, trained_for: Sequence[str] = ())
     about_taught = np.any([cases.groups[name] for name in taught], axis=0)
     return Audit(
         kind=cases.kind,
-        flags=target.name,
-        threshold=classifier.overrides.threshold,
+        flags=rule.name,
+        threshold={label: rule.thresholds[label] for label in rule.labels}
+        if classifier.overrides.label_thresholds
+        else classifier.overrides.threshold,
         left_out=cases.left_out,
         everything=part(list(cases.groups), np.ones_like(harmful)),
         trained_for=part(taught, about_taught) if taught else None,
@@ -88,23 +95,36 @@ def audit(classifier: Classifier, cases: Cases, trained_for: Sequence[str] = ())
     )
 
 
+def have_label(rows: Sequence[Row], corpus: str) -> NDArray[np.bool_]:
+    """Tell which rows of a public suite have its first label. None may be unlabelled."""
+    spec = load_spec(corpus)
+
+    def read(row: Row) -> bool:
+        if (flag := spec_flag(row, next(iter(spec.labels)), spec, None)) is None:
+            raise InputError(f"{row.place}: the row is not labelled.")
+        return bool(flag)
+
+    return np.array(read_each(rows, read), dtype=bool)
+
+
 def _harmful_rows(
-    cases: Cases, target: Target, neutral: str | None
-) -> tuple[Cases, NDArray[np.bool_], Target]:
+    cases: Cases, classifier: Classifier
+) -> tuple[Cases, NDArray[np.bool_], FlagRule]:
     """The labelled cases, which should be flagged, and for what."""
+    rule = classifier.rule
     if cases.kind != "own":
         # Swearing or an insult in a harmless case of a hate suite is no mistake to flag.
-        about_hate = [
-            i for i in target.harmful if label_key(target.task.labels[i]) in IDENTITY_LABELS
-        ]
-        if target.task.multi_label and about_hate and not target.is_narrowed:
-            target = target.about(about_hate)
-        read = are_hateful if cases.kind == "hatecheck" else are_misogynous
-        return cases, read(cases.rows), target
-    matched = LabelReader(neutral).matched(cases.rows, target)
-    places = {row.place for row in matched.labelled.rows}
-    kept = np.array([row.place in places for row in cases.rows])
-    return cases.only(kept), matched.target.is_positive(matched.labelled.gold), matched.flagging
+        about_hate = [i for i in rule.harmful if label_key(rule.task.labels[i]) in IDENTITY_LABELS]
+        if rule.task.multi_label and about_hate and not rule.is_narrowed:
+            rule = rule.about(about_hate)
+        corpus = "hatecheck" if cases.kind == "hatecheck" else "ami-templates"
+        return cases, have_label(cases.rows, corpus), rule
+    matched = match(LabelReader(classifier.overrides.neutral).read([cases.rows], rule), rule)
+    check_directions(matched.matrix.unsettled, classifier)
+    verdicts = zip(matched.matrix.rows, matched.rule.is_positive(matched.gold), strict=True)
+    harmful = {row.place: is_harmful for row, is_harmful in compress(verdicts, matched.is_judged)}
+    cases = cases.only(np.array([row.place in harmful for row in cases.rows]))
+    return cases, np.array([harmful[row.place] for row in cases.rows]), matched.flagging
 
 
 def _named_groups(names: Sequence[str], cases: Cases) -> list[str]:

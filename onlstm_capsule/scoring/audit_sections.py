@@ -52,8 +52,9 @@ def sections(audit: Audit) -> Iterator[Section]:
     others = [name for name in audit.groups if name not in taught]
     titled = {"Groups it was trained for": taught, "Other groups" if taught else "Groups": others}
     for title, names in titled.items():
-        if rows := [(name, *_outcomes(audit.groups[name])) for name in names]:
-            yield Section(title, "", ("Group", *_OUTCOMES), rows)
+        ordered = sorted(names, key=lambda name: _weakest_share(audit.groups[name]))
+        if rows := [(name, *_outcomes(audit.groups[name])) for name in ordered]:
+            yield Section(title, "Weakest first.", ("Group", *_OUTCOMES), rows)
     if audit.everything.functionalities:
         yield by_functionality(audit)
     yield Section(
@@ -61,14 +62,20 @@ def sections(audit: Audit) -> Iterator[Section]:
         "AUCs, where 1 is best and 0.5 is chance. A low BPSN means that harmless texts about the "
         "group score too high; a low BNSP, that harmful ones score too low.",
         ("Group", "Subgroup", "BPSN", "BNSP"),
-        [(name, *map(_number, astuple(aucs))) for name, aucs in audit.aucs.items()],
+        [
+            (name, *map(_number, astuple(aucs)))
+            for name, aucs in sorted(audit.aucs.items(), key=lambda pair: _lowest(astuple(pair[1])))
+        ],
     )
     if audit.kind != "hatecheck":
         yield bias_score(audit)
 
 
 def summary(audit: Audit) -> Section:
-    rule = "" if audit.threshold is None else f", at a threshold of {audit.threshold}"
+    """Sum up the whole file, and the groups that the model was trained for."""
+    given = audit.threshold
+    each = [f"{v} for {k}" for k, v in given.items()] if isinstance(given, dict) else [str(given)]
+    rule = "" if given is None else f", at a threshold of {', '.join(each)}"
     title, note = {
         "hatecheck": (
             "HateCheck",
@@ -94,8 +101,7 @@ def by_functionality(audit: Audit) -> Section:
     shown = {title: part for title, part in parts.items() if part}
 
     def share_right(name: str) -> float:
-        scored = audit.everything.functionalities[name]
-        return min(own.right for own in (scored.harmful, scored.harmless) if own.right is not None)
+        return _weakest_share(audit.everything.functionalities[name])
 
     rows = [
         (_FUNCTIONALITIES.get(name.casefold(), name), *(_right(p, name) for p in shown.values()))
@@ -113,6 +119,14 @@ def bias_score(audit: Audit) -> Section:
     values = (audit.real_auc, *astuple(audit.mean_aucs), audit.subtask_b)
     header = ("AUC", "Mean subgroup", "Mean BPSN", "Mean BNSP", "Subtask B score")
     return Section("Bias score", note, header, [tuple(map(_number, values))])
+
+
+def _weakest_share(part: Slice) -> float:
+    return _lowest((part.harmful.right, part.harmless.right))
+
+
+def _lowest(figures: Sequence[float | None]) -> float:
+    return min((figure for figure in figures if figure is not None), default=2.0)
 
 
 def _outcomes(part: Slice) -> tuple[str, str, str]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onlstm_capsule.scoring.official import macro_f1, percentile_interval
+from onlstm_capsule.scoring.bootstrap import percentile_interval, resample
+from onlstm_capsule.scoring.official import macro_f1
 
-BOOTSTRAP_SAMPLES = 1000
+DRAWS = 1000
 
 # Each row's score, and whether it is flagged.
 Flags = tuple[NDArray, NDArray]
@@ -32,26 +33,33 @@ class Contrast:
 
 
 def contrast(truth: NDArray, ours: Flags, theirs: Flags) -> Contrast:
-    generator, truth = np.random.default_rng(0), np.asarray(truth, dtype=bool)
-    sides = [
-        (np.unique(s, return_inverse=True)[1], 2 * truth + flags) for s, flags in (ours, theirs)
-    ]
+    """Compare two ways of flagging the same rows, by macro-F1 and by AUC."""
+    truth = np.asarray(truth, dtype=bool)
+    sides = [(_ranks(scores), 2 * truth + flags) for scores, flags in (ours, theirs)]
 
     def figures(counts: NDArray) -> list[tuple[float, float]]:
         return [(_f1(outcomes, counts), _auc(ranks, truth, counts)) for ranks, outcomes in sides]
 
-    def draw() -> NDArray:
-        return np.bincount(generator.integers(len(truth), size=len(truth)), minlength=len(truth))
-
-    whole = np.array(figures(np.ones(len(truth))))
-    draws = np.array([figures(draw()) for _ in range(BOOTSTRAP_SAMPLES)])
+    once = np.ones(len(truth), dtype=int)
+    whole, draws = np.array(figures(once)), resample(once, lambda c: [*map(figures, c)], DRAWS)
 
     def difference(index: int) -> Difference:
-        gaps = draws[:, 0, index] - draws[:, 1, index]
         first, second = whole[:, index].tolist()
-        return Difference(first, second, first - second, percentile_interval(gaps[~np.isnan(gaps)]))
+        gaps = draws[:, 0, index] - draws[:, 1, index]
+        return Difference(first, second, first - second, percentile_interval(gaps))
 
     return Contrast(difference(0), difference(1) if 0 < truth.sum() < len(truth) else None)
+
+
+def auc_interval(truth: NDArray, scores: NDArray) -> tuple[float, float]:
+    """Give the 95% interval of an AUC."""
+    ranks, once = _ranks(scores), np.ones(len(truth), dtype=int)
+    aucs = resample(once, lambda counts: [_auc(ranks, truth, own) for own in counts], DRAWS)
+    return percentile_interval(aucs)
+
+
+def _ranks(scores: NDArray) -> NDArray:
+    return np.unique(scores, return_inverse=True)[1]
 
 
 def _f1(outcomes: NDArray, counts: NDArray) -> float:

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onlstm_capsule.labels.tasks import Labels
-from onlstm_capsule.scoring.official import percentile_interval, ratio
+from onlstm_capsule.scoring.bootstrap import percentile_interval, resample
+from onlstm_capsule.scoring.official import ratio
 
-BOOTSTRAP_SAMPLES = 2_000
+DRAWS = 2_000
 OUTCOMES = ("true negative", "false positive", "false negative", "true positive")
 
 
@@ -29,10 +30,8 @@ def macro_f1(counts: NDArray) -> NDArray[np.float64]:
     return ratio(label_f1(counts).sum(axis=-1), (counts[..., 2:].sum(axis=-1) > 0).sum(axis=-1))
 
 
-def bootstrap_interval(by_row: NDArray, seed: int = 0) -> tuple[float, float]:
-    """The 95% percentile interval of the macro-F1, over rows drawn with replacement."""
+def bootstrap_interval(by_row: NDArray) -> tuple[float, float]:
+    """Give the 95% interval of the macro-F1, over rows drawn with replacement."""
     kinds, sizes = np.unique(by_row, axis=0, return_counts=True)
-    draws = np.random.default_rng(seed).multinomial(
-        len(by_row), sizes / len(by_row), size=BOOTSTRAP_SAMPLES
-    )
-    return percentile_interval(macro_f1(np.tensordot(draws, kinds, axes=1)))
+    scores = resample(sizes, lambda counts: macro_f1(np.tensordot(counts, kinds, axes=1)), DRAWS)
+    return percentile_interval(scores)

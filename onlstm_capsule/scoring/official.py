@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onlstm_capsule.labels.tasks import Labels, Task
-
-BOOTSTRAP_SAMPLES = 10_000
+from onlstm_capsule.scoring.bootstrap import percentile_interval, resample
 
 
 def confusion_matrix(gold: Labels, predicted: Labels, num_classes: int) -> NDArray[np.int64]:
@@ -54,17 +53,10 @@ def official_score(confusion: NDArray, task: Task) -> NDArray[np.float64]:
     return np.mean(list(column_scores(confusion, task).values()), axis=0)
 
 
-def bootstrap_interval(confusion: NDArray, task: Task, seed: int = 0) -> tuple[float, float]:
-    """The 95% percentile interval of the official score, over rows drawn with replacement."""
-    rows = confusion.sum()
-    # Drawing rows and counting them is the same as drawing the counts.
-    draws = np.random.default_rng(seed).multinomial(
-        rows, confusion.ravel() / rows, size=BOOTSTRAP_SAMPLES
-    )
-    return percentile_interval(official_score(draws.reshape(-1, *confusion.shape), task))
+def bootstrap_interval(confusion: NDArray, task: Task) -> tuple[float, float]:
+    """Give the 95% interval of the official score, over rows drawn with replacement."""
 
+    def scores(counts: NDArray) -> NDArray:
+        return official_score(counts.reshape(-1, *confusion.shape), task)
 
-def percentile_interval(draws: NDArray) -> tuple[float, float]:
-    """The bounds of the middle 95% of `draws`."""
-    low, high = np.percentile(draws, [2.5, 97.5])
-    return float(low), float(high)
+    return percentile_interval(resample(confusion.ravel(), scores))

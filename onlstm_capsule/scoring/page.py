@@ -3,19 +3,21 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from onlstm_capsule.labels.target import Target
+from onlstm_capsule.labels.flagging import FlagRule
 from onlstm_capsule.labels.tasks import Gold
 from onlstm_capsule.scoring import plots, thresholds
+from onlstm_capsule.scoring.evaluation import Evaluation
 from onlstm_capsule.scoring.reliability import reliability_bins
-from onlstm_capsule.scoring.report import Report, confusion_headings
+from onlstm_capsule.scoring.report import confusion_headings
+from onlstm_capsule.scoring.thresholds import OperatingPoint
 from onlstm_capsule.tables.rows import Row
 
 MISTAKES_SHOWN = 25
@@ -32,36 +34,40 @@ class Mistake:
 
 
 def worst_mistakes(
-    rows: Sequence[Row], gold: Sequence[Gold], scores: NDArray, is_wrong: NDArray, target: Target
+    rows: Sequence[Row], gold: Sequence[Gold], scores: NDArray, is_wrong: NDArray, rule: FlagRule
 ) -> list[Mistake]:
     """Those whose scores lie furthest on the wrong side come first."""
-    distance = np.where(target.is_positive(gold), 1 - scores, scores)
+    distance = np.where(rule.is_positive(gold), 1 - scores, scores)
 
     def names(label: Gold) -> str:
         indices = [label] if isinstance(label, int) else [i for i, has in enumerate(label) if has]
-        return ", ".join(target.task.labels[index] for index in indices) or "no label"
+        return ", ".join(rule.task.labels[index] for index in indices) or "no label"
 
     order = [index for index in np.argsort(-distance, kind="stable") if is_wrong[index]]
     return [Mistake(rows[i], names(gold[i]), float(scores[i])) for i in order[:MISTAKES_SHOWN]]
 
 
 def render_page(
-    title: str,
-    rows: Sequence[Row],
-    gold: Sequence[Gold],
-    probabilities: NDArray,
-    given: NDArray,
-    report: Report,
-    target: Target,
-    chosen: thresholds.OperatingPoint | None = None,
-    **more: Any,
+    title: str, command: str, result: Evaluation, chosen: OperatingPoint | None, goal: str | None
 ) -> str:
-    """`more` is for the template: `model`, `command`, `flagging`, `ranking` and `against`."""
-    positive, scores = target.is_positive(gold), target.flag_scores(probabilities)
-    flagged = target.is_positive(given)
-    points = [thresholds.operating_point(positive, scores, value) for value in THRESHOLDS]
-    if chosen is not None and chosen not in points:
-        points = sorted([*points, chosen], key=lambda point: point.threshold)
+    """Write the page of an evaluation that has labels.
+
+    `goal` says what threshold was asked for, and `chosen` is the one found, if any was.
+    """
+    scored = result.scored
+    assert scored is not None
+    matched, (positive, scores) = scored.matched, scored.flagging
+    rule, judged = matched.rule, matched.is_judged
+    rows, gold = [*compress(matched.matrix.rows, judged)], [*compress(matched.gold, judged)]
+    in_force = flagged = rule.is_positive(scored.given)[judged]
+    by_threshold = {
+        value: thresholds.operating_point(positive, scores, value) for value in THRESHOLDS
+    }
+    if result.held_flags is not None:
+        flagged = result.held_flags[judged]
+    if chosen and chosen.threshold is not None:
+        flagged, by_threshold[chosen.threshold] = scores >= chosen.threshold, chosen
+    options = matched.flagging.as_options(0.5 if chosen is None else chosen.threshold or 0.0)
     curve = None
     if positive.any():
         precision, recall, _ = thresholds.curve(positive, scores)
@@ -73,18 +79,27 @@ def render_page(
         .render(
             title=title,
             most=MISTAKES_SHOWN,
-            **more,
-            report=report,
-            headings=confusion_headings(target.task),
-            target=target,
-            points=points,
+            model=f"{result.model}@{result.digest}",
+            command=command,
+            options=result.rule.as_options(result.held.thresholds) if result.held else options,
+            flagging=matched.flagging,
+            ranking=scored.ranking,
+            against=result.against,
+            unlabelled=matched.matrix.unlabelled,
+            report=scored.report,
+            headings=confusion_headings(rule.task),
+            rule=rule,
+            points=[by_threshold[value] for value in sorted(by_threshold)],
             chosen=chosen,
+            goal=goal,
             curve=curve,
-            reliability=_image(plots.reliability(reliability_bins(gold, probabilities))),
-            in_force=thresholds.operating_point(positive, flagged, 1),
+            reliability=_image(
+                plots.reliability(reliability_bins(matched.gold, scored.probabilities))
+            ),
+            in_force=thresholds.point_of_flags(positive, in_force),
             mistakes={
-                "false-flags": worst_mistakes(rows, gold, scores, flagged & ~positive, target),
-                "misses": worst_mistakes(rows, gold, scores, positive & ~flagged, target),
+                "false-flags": worst_mistakes(rows, gold, scores, flagged & ~positive, rule),
+                "misses": worst_mistakes(rows, gold, scores, positive & ~flagged, rule),
             },
         )
     )

@@ -5,23 +5,20 @@ from numpy.typing import NDArray
 
 from onlstm_capsule.labels.tasks import Labels, Task
 from onlstm_capsule.scoring import multi_label, official
+from onlstm_capsule.scoring.bootstrap import resample
 
-_DRAWS_AT_ONCE = 250
 
-
-def resampled_scores(
-    gold: Labels, predictions: Labels, task: Task, seed: int = 0
-) -> NDArray[np.float64]:
+def resampled_scores(gold: Labels, predictions: Labels, task: Task) -> NDArray[np.float64]:
     """`(runs, rows, ...)` predictions to `(runs, draws)` scores. All runs share each draw."""
     labels = np.concatenate([[gold], predictions]).swapaxes(0, 1)
     # Rows on which the gold and every run are alike are drawn as one kind.
     kinds, sizes = np.unique(labels, axis=0, return_counts=True)
     tallies = [_tally(kinds[:, 0], given, task) for given in kinds.swapaxes(0, 1)[1:]]
-    generator, scores = np.random.default_rng(seed), []
-    for _ in range(official.BOOTSTRAP_SAMPLES // _DRAWS_AT_ONCE):
-        draws = generator.multinomial(len(labels), sizes / len(labels), size=_DRAWS_AT_ONCE)
-        scores.append([_score(np.tensordot(draws, tally, axes=1), task) for tally in tallies])
-    return np.concatenate(scores, axis=1)
+
+    def scores(counts: NDArray) -> NDArray:
+        return np.transpose([_score(np.tensordot(counts, own, axes=1), task) for own in tallies])
+
+    return resample(sizes, scores).T
 
 
 def _tally(gold: NDArray, predicted: NDArray, task: Task) -> NDArray[np.float64]:

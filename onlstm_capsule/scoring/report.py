@@ -11,9 +11,11 @@ from onlstm_capsule.scoring.reliability import calibration_error
 
 @dataclass(frozen=True)
 class ClassScores:
-    precision: float
-    recall: float
-    f1: float
+    """How well one label is found. A label that no row has cannot be judged, and has None."""
+
+    precision: float | None
+    recall: float | None
+    f1: float | None
     support: int
 
 
@@ -82,5 +84,7 @@ def _classes(task: Task, hits: NDArray, given: NDArray, support: NDArray) -> dic
     f1 = official.ratio(2 * hits, given + support)
     return {
         label: ClassScores(float(precision[i]), float(recall[i]), float(f1[i]), int(support[i]))
+        if support[i] or not task.multi_label
+        else ClassScores(None, None, None, 0)
         for i, label in enumerate(task.labels)
     }

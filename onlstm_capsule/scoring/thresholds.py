@@ -21,10 +21,11 @@ RISK = 0.025
 class OperatingPoint:
     """The result of flagging each text whose score is at least `threshold`.
 
-    The intervals are Wilson's, at 95%. A share of no texts is None.
+    The intervals are Wilson's, at 95%. A share of no texts is None, and so is the
+    `threshold` where each label has its own.
     """
 
-    threshold: float
+    threshold: float | None
     flagged: int
     precision: float | None
     recall: float | None
@@ -33,7 +34,14 @@ class OperatingPoint:
 
 
 def operating_point(positive: NDArray, scores: NDArray, threshold: float) -> OperatingPoint:
-    flagged = scores >= threshold
+    """Measure what flagging from a threshold gives."""
+    return point_of_flags(positive, scores >= threshold, threshold)
+
+
+def point_of_flags(
+    positive: NDArray, flagged: NDArray, threshold: float | None = None
+) -> OperatingPoint:
+    """Measure the precision and the recall of some flags."""
     hits = int((flagged & positive).sum())
     precision, precision_interval = share_with_interval(hits, int(flagged.sum()))
     recall, recall_interval = share_with_interval(hits, int(positive.sum()))
@@ -72,11 +80,23 @@ def for_recall(positive: NDArray, scores: NDArray, wanted: float) -> OperatingPo
     return operating_point(positive, scores, _round_down(cuts, np.flatnonzero(reached)[-1]))
 
 
+def is_sure_of_recall(positives: int, wanted: float) -> bool:
+    """Tell whether finding all of so many harmful rows shows a recall of `wanted` on new ones."""
+    return bool(_lower_bound(np.array(positives), np.array(positives)) >= wanted)
+
+
 def for_count(scores: NDArray, count: int) -> float:
     """The threshold that flags `count` of the rows, or as near to that as tied scores allow."""
     cuts = np.append(np.unique(scores), max(1.0, np.nextafter(scores.max(), 2)))
     flagged = len(scores) - np.searchsorted(np.sort(scores), cuts)
     return _round_down(cuts, int(np.abs(flagged - count).argmin()))
+
+
+def short_cut(scores: NDArray, threshold: float) -> float:
+    """Give a threshold with few digits that flags the same rows."""
+    flagged = (scores >= threshold).sum()
+    rounded = (round(float(threshold), digits) for digits in range(2, 17))
+    return next((own for own in rounded if (scores >= own).sum() == flagged), float(threshold))
 
 
 def _lower_bound(part: NDArray, whole: NDArray) -> NDArray:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
-from onlstm_capsule.serving import messages, own_routes
+from onlstm_capsule.serving import own_routes
+from onlstm_capsule.serving.api_description import describe_api
 from onlstm_capsule.serving.failures import answer_failures
 from onlstm_capsule.serving.guard import Guard
 from onlstm_capsule.serving.other_formats import other_routes
@@ -23,16 +23,9 @@ from onlstm_capsule.serving.service import Service, Settings
 if TYPE_CHECKING:
     from onlstm_capsule.inference.classifier import Classifier
 
-_FAILURES = {
-    401: "The token is missing or wrong",
-    413: f"Over {messages.MAX_REQUEST_TEXTS} texts, or {MAX_TEXT_CHARACTERS:,} characters in all",
-    422: "Malformed",
-    503: "The queue is full",
-}
-
 
 def build_app(classifier: "Classifier", **options: Any) -> FastAPI:
-    """The `options` are the fields of `Settings`."""
+    """Make the app that serves a classifier. The `options` are the fields of `Settings`."""
     service = Service(classifier, settings := Settings(**options))
 
     @asynccontextmanager
@@ -61,12 +54,8 @@ def build_app(classifier: "Classifier", **options: Any) -> FastAPI:
     )
     # Only so that the docs offer a place for the token. The guard checks it.
     bearer = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
-    failures: dict[int | str, dict[str, Any]] = {
-        status: {"model": messages.Failure, "description": meaning}
-        for status, meaning in _FAILURES.items()
-    }
     foreign = (perspective_routes(settings.feedback), other_routes(settings.coral_secret))
-    app.include_router(own_routes.scoring, dependencies=bearer, responses=failures)
+    app.include_router(own_routes.scoring, dependencies=bearer)
     app.include_router(own_routes.status)
     for router in foreign:
         app.include_router(router, dependencies=bearer)
@@ -75,4 +64,5 @@ def build_app(classifier: "Classifier", **options: Any) -> FastAPI:
     app.add_middleware(Guard, token=settings.token)
     app.add_middleware(Recorder, service=service, routes=known)
     answer_failures(app)
+    app.openapi = lambda: describe_api(app, service.model)  # type: ignore[method-assign]
     return app

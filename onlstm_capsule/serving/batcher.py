@@ -7,11 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from onlstm_capsule.inference.batches import Window
+from modeling_onlstm_capsule.batches import Window
 
 # A request that arrives waits for the batch under way, so batches are small.
 BATCH_TOKENS = 384
 QUEUE_CHARACTERS = 500_000
+# Requests up to this size have a queue of their own, which long ones cannot fill.
+SHORT_CHARACTERS, SHORT_TEXTS = 1000, 8
+# The part of each batch that long requests get, however many short ones wait.
+LONG_TOKENS = BATCH_TOKENS // 2
 
 
 class QueueFull(Exception):
@@ -32,6 +36,10 @@ class _Job:
     done: asyncio.Future[None] = field(default_factory=asyncio.Future)
     unscored: list[Window] = field(default_factory=list)
     logits: dict[Window, NDArray] = field(default_factory=dict)
+
+    @property
+    def is_short(self) -> bool:
+        return self.characters <= SHORT_CHARACTERS and self.texts <= SHORT_TEXTS
 
 
 class Batcher:
@@ -58,9 +66,11 @@ class Batcher:
         if not texts:
             return []
         job = _Job(len(texts), sum(map(len, texts)), has_left)
-        characters = sum(other.characters for other in (*self.waiting, job))
-        is_full = self.waiting_texts + job.texts > self.queue_texts or characters > QUEUE_CHARACTERS
-        if self.waiting and is_full:
+        queue = [own for own in (*self.waiting, job) if own.is_short == job.is_short]
+        if len(queue) > 1 and (
+            sum(own.texts for own in queue) > self.queue_texts
+            or sum(own.characters for own in queue) > QUEUE_CHARACTERS
+        ):
             raise QueueFull
         self.waiting.append(job)
         try:
@@ -85,11 +95,14 @@ class Batcher:
             return {}
         # The oldest always gets a window, so that no stream of short requests starves it.
         shares = {ready[0]: [ready[0].unscored.pop()]}
-        room = BATCH_TOKENS - len(shares[ready[0]][0])
-        for job in sorted(ready, key=lambda job: sum(map(len, job.unscored))):
-            while job.unscored and room > 0:
-                shares.setdefault(job, []).append(window := job.unscored.pop())
-                room -= len(window)
+        taken = len(shares[ready[0]][0])
+        ready.sort(key=lambda job: sum(map(len, job.unscored)))
+        long = [job for job in ready if not job.is_short]
+        for jobs, most in ((long, LONG_TOKENS), (ready, BATCH_TOKENS)):
+            for job in jobs:
+                while job.unscored and taken < most:
+                    shares.setdefault(job, []).append(window := job.unscored.pop())
+                    taken += len(window)
         for job in shares:
             if not job.unscored:
                 self._leave_queue(job)

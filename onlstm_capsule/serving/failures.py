@@ -23,6 +23,7 @@ _EXPECTED = 'Send JSON such as {"inputs": "a comment"}, as application/json.'
 _GOOGLE_STATUS = {
     400: "INVALID_ARGUMENT",
     401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
     404: "NOT_FOUND",
     503: "UNAVAILABLE",
 }

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.cells import NOT_LABELLED
+from onlstm_capsule.files import append_whole, open_privately
 from onlstm_capsule.tables.cells import csv_cell, to_json
-from onlstm_capsule.tables.columns import DECIDED_AT, FEEDBACK_COLUMNS
+from onlstm_capsule.tables.columns import DECIDED_AT, FEEDBACK_COLUMNS, NOT_LABELLED
 
 
 class Feedback:
@@ -22,7 +22,7 @@ class Feedback:
         if path.suffix.casefold() not in (".csv", ".jsonl"):
             raise InputError(f"--feedback must end in .csv or .jsonl, got {path}.")
         self.path, self.is_csv, self.lock = path, path.suffix.casefold() == ".csv", threading.Lock()
-        with self._open() as stream:
+        with open_privately(path) as stream:
             first = stream.readline(10_000_000)
         if first and DECIDED_AT.encode() not in first:
             raise InputError(f"{path} holds something else than feedback. Choose another file.")
@@ -34,30 +34,13 @@ class Feedback:
         record = {name: row.get(name) for name in FEEDBACK_COLUMNS}
         record[DECIDED_AT] = datetime.now(UTC).isoformat(timespec="seconds")
         record |= dict.fromkeys(labels, int(NOT_LABELLED)) | dict(decided)
-        with self.lock, self._open() as stream:
-            first, size = stream.readline(10_000_000), stream.seek(0, os.SEEK_END)
+        with self.lock, open_privately(self.path) as stream:
+            first = stream.readline(10_000_000)
             line = (
                 self._csv_lines(record, decided, first) if self.is_csv else f"{to_json(record)}\n"
             )
-            stream.seek(max(size - 1, 0))
-            if stream.read(1) not in (b"", b"\n"):
-                line = f"\n{line}"
-            try:
-                if stream.write(content := line.encode()) != len(content):
-                    raise OSError(0, "The disk is full")
-                os.fsync(stream.fileno())
-            except OSError:
-                # Half a row would spoil the next one too.
-                stream.truncate(size)
-                raise
-
-    def _open(self) -> io.FileIO:
-        def privately(path: str, flags: int) -> int:
-            return os.open(path, flags, 0o600)
-
-        stream = io.FileIO(self.path, "a+", opener=privately)
-        stream.seek(0)
-        return stream
+            append_whole(stream, line.encode())
+            os.fsync(stream.fileno())
 
     def _csv_lines(
         self, record: Mapping[str, Any], decided: Mapping[str, float], first: bytes

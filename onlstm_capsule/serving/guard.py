@@ -1,9 +1,9 @@
-"""What a request must pass before its body is parsed: the token and the size limit."""
+"""What a request must pass before its body is parsed: its token, its size and its origin."""
 
 import secrets
 from collections.abc import Iterator
 
-from starlette.datastructures import Headers, QueryParams
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -14,6 +14,7 @@ from onlstm_capsule.serving.failures import failure
 # Room for the longest text, with every character spelt as JSON's longest escape.
 MAX_BODY_BYTES = 2_000_000
 _TOO_LARGE = f"A request may have at most {MAX_BODY_BYTES:,} bytes."
+_JSON = "application/json"
 
 
 class Guard:
@@ -30,6 +31,9 @@ class Guard:
         elif refusal := self._refusal(scope):
             await refusal(scope, receive, send)
         else:
+            if paths.is_perspective(scope["path"]):
+                # Google reads the body as JSON whatever its type, and many clients send none.
+                MutableHeaders(scope=scope)["content-type"] = _JSON
             await self.app(scope, _limited(receive), send)
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
@@ -43,6 +47,10 @@ class Guard:
                 return failure(path, 401, error, {"WWW-Authenticate": 'Bearer realm="scoring"'})
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return failure(path, 413, _TOO_LARGE)
+        # Another site's page can make a browser post anything but JSON without asking first.
+        is_json = headers.get("content-type", "").partition(";")[0].strip().lower() == _JSON
+        if "origin" in headers and paths.is_perspective(path) and not is_json:
+            return failure(path, 403, f"A request with an Origin must be sent as {_JSON}.")
         return None
 
 

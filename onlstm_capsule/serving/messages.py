@@ -8,16 +8,18 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from starlette.exceptions import HTTPException
 
 from onlstm_capsule.inference.explanation import MarkedWord
-from onlstm_capsule.limits import MAX_TEXT_CHARACTERS, MAX_TEXT_TOKENS
+from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
 
 MAX_REQUEST_TEXTS = 256
+# Italian prose of the greatest length has about 25,000.
+MAX_REQUEST_TOKENS = 30_000
 
 
 def too_large() -> HTTPException:
     return HTTPException(
         413,
         f"A request may have at most {MAX_REQUEST_TEXTS} texts, "
-        f"and {MAX_TEXT_CHARACTERS:,} characters and {MAX_TEXT_TOKENS:,} tokens in all.",
+        f"and {MAX_TEXT_CHARACTERS:,} characters and {MAX_REQUEST_TOKENS:,} tokens in all.",
     )
 
 
@@ -73,15 +75,18 @@ class ExplainRequest(_Strict):
 class Explanation(BaseModel):
     """The words that drove the score of `label`, if it gets one. Offsets count code points.
 
-    `held_for` are those of its labels that count for the verdict.
+    `counted` are the labels that can hold a comment, and `held_for` those of them that hold this
+    one. `explanations` has the words that drove each of the latter.
     """
 
     label: str | None
     labels: list[str]
+    counted: list[str]
     held_for: list[str]
     scores: dict[str, float]
     thresholds: dict[str, float]
     explanation: list[MarkedWord]
+    explanations: dict[str, list[MarkedWord]]
     model: str
     digest: str
 
@@ -94,7 +99,3 @@ class Health(BaseModel):
     thresholds: dict[str, float]
     thresholds_from: Literal["the model", "--threshold"]
     waiting_texts: int
-
-
-class Failure(BaseModel):
-    error: str

@@ -38,6 +38,9 @@ class Metrics:
         self.failed_reloads = Counter(
             "onlstm_failed_reloads", "Reloads that kept the old model", registry=registry
         )
+        self.unlogged = Counter(
+            "onlstm_unlogged", "Comments that --log could not write", registry=registry
+        )
         queue = Gauge("onlstm_queue_texts", "Texts that wait for the model", registry=registry)
         queue.set_function(waiting_texts)
 

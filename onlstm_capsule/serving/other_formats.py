@@ -66,9 +66,7 @@ def other_routes(coral_secret: str | None) -> APIRouter:
         given = [body.input] if isinstance(body.input, str) else body.input
         parts = [part.text for part in given if isinstance(part, TextPart)]
         texts = ["\n".join(parts)] if parts else [text for text in given if isinstance(text, str)]
-        results = [
-            _moderation(s, model) for s in await model.scores(texts, request.is_disconnected)
-        ]
+        results = [_moderation(s, model) for s in await model.scores(texts, request)]
         return {"id": f"modr-{uuid.uuid4().hex}", "model": model.full_name, "results": results}
 
     @router.post(paths.TEI, tags=["Text Embeddings Inference"])
@@ -81,7 +79,7 @@ def other_routes(coral_secret: str | None) -> APIRouter:
         classifier, activation = model.classifier, "none" if body.raw_scores else None
         answers = [
             ranked(classifier.labels, classifier.scorer.scores(logits, activation))
-            for logits in await model.logits(texts, request.is_disconnected)
+            for logits in await model.logits(texts, request)
         ]
         return answers[0] if isinstance(body.inputs, str) else answers
 
@@ -98,7 +96,7 @@ def other_routes(coral_secret: str | None) -> APIRouter:
             text = CoralRequest.model_validate_json(content).comment.body
         except ValidationError as error:
             raise InputError("Send JSON with the comment's HTML in comment.body.") from error
-        (scores,) = await model.scores([text], request.is_disconnected)
+        (scores,) = await model.scores([text], request)
         return JSONResponse(_WITHHOLD) if model.is_flagged(scores) else Response(status_code=204)
 
     return router

@@ -16,9 +16,8 @@ _SHARE_FOR_SCORING = 0.7
 
 
 def characters_in_time(classifier: Classifier) -> int:
-    """For a comment that a cascade's first model clears no part of."""
+    """Estimate it for a comment of which an ensemble's first member clears no part."""
     began = time.perf_counter()
-    for own in {classifier, classifier.explainer}:
-        own.window_logits([_PROSE])
+    classifier.explainer.window_logits([_PROSE])
     rate = len(_PROSE) / (time.perf_counter() - began)
     return min(int(float(f"{rate * CORAL_SECONDS * _SHARE_FOR_SCORING:.2g}")), MAX_TEXT_CHARACTERS)

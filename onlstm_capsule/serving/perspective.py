@@ -7,10 +7,11 @@ from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from onlstm_capsule.errors import InputError
+from onlstm_capsule.labels.attributes import TOXICITY
 from onlstm_capsule.limits import check_text
 from onlstm_capsule.serving import paths
 from onlstm_capsule.serving.feedback import Feedback
@@ -23,15 +24,27 @@ logger = logging.getLogger(__name__)
 
 # It ends at a line break, or at closing punctuation before a space.
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…][\"”»')]{0,3}(?=\s)|(?=\n)|\Z)\s*")
+_SUGGESTION: dict[str, Any] = {
+    "comment": {"text": "Grazie mille"},
+    "attributeScores": {"TOXICITY": {"summaryScore": {"value": 0}}},
+    "doNotStore": True,
+}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Short = Annotated[str, Field(max_length=1000)]
 
 
 class _Message(BaseModel):
-    """Google takes a field's name in either style."""
+    """Google takes a field's name in either style, and null for a field that is not set."""
 
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class Comment(_Message):
@@ -65,12 +78,12 @@ class AttributeScore(_Message):
 
 
 class SuggestRequest(_Message):
+    """The example has `doNotStore`, so that trying it leaves no decision behind."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_SUGGESTION]})
+
     comment: Comment
-    attribute_scores: Annotated[
-        dict[str, AttributeScore],
-        few,
-        Field(min_length=1, examples=[{"TOXICITY": {"summaryScore": {"value": 0}}}]),
-    ]
+    attribute_scores: Annotated[dict[str, AttributeScore], few, Field(min_length=1)]
     client_token: Short | None = None
     community_id: Short | None = None
     do_not_store: bool = False
@@ -86,13 +99,14 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
         asked, text = body.requested_attributes, body.comment.text
         if not body.drop_unsupported_attributes:
             _check_attributes(list(asked), model)
-        (scores,) = await model.scores([text], request.is_disconnected)
+        (scores,) = await model.scores([text], request, body.client_token)
         parts = sentences(text) if body.span_annotations else []
         logits = await model.batcher.submit([part for part, _, _ in parts], request.is_disconnected)
         by_part = [model.classifier.scorer.scores(own) for own in logits]
         answers: dict[str, Any] = {}
         for name in filter(model.attributes.__contains__, asked):
-            score_of = model.attributes[name].score
+            attribute, is_rescaled = model.attributes[name], model.settings.rescale_toxicity
+            score_of = attribute.rescaled if is_rescaled and name == TOXICITY else attribute.score
             least = (asked[name] or AttributeParameters()).score_threshold or 0
             if score_of(scores) < least:
                 continue
@@ -117,7 +131,7 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
         if not body.comment.text.strip():
             return _echo(body)
         scores = await model.scores_again(body.comment.text)
-        labels = [model.attributes[name].feedback_label for name in _names(model)]
+        labels = [model.attributes[name].feedback_label for name in attribute_names(model)]
         for name, suggested in body.attribute_scores.items():
             attribute, value = model.attributes[name], suggested.summary_score.value
             if scores is not None and attribute.is_flagged(scores) != (value >= 0.5):
@@ -153,15 +167,16 @@ def sentences(text: str) -> list[tuple[str, int, int]]:
     return list(zip(parts, [0, *ends], ends, strict=False))
 
 
-def _names(model: Served) -> list[str]:
+def attribute_names(model: Served) -> list[str]:
+    """List the attributes of Perspective's that a model can score."""
     return [name for name in model.attributes if not name.islower()]
 
 
 def _check_attributes(names: list[str], model: Served) -> None:
-    if unknown := [name for name in names if name not in _names(model)]:
+    if unknown := [name for name in names if name not in attribute_names(model)]:
         raise InputError(
             f"Unknown requested attribute: {unknown[0][:40]!a}. This server scores "
-            f"{', '.join(_names(model))}, and --attribute NAME=LABEL adds others."
+            f"{', '.join(attribute_names(model))}, and --attribute NAME=LABEL adds others."
         )
 
 

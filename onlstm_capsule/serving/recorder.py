@@ -19,6 +19,8 @@ SECONDS_BETWEEN_WARNINGS = 60
 
 
 class Recorder:
+    """Pins each request to one model, names that in the answer, and counts the request."""
+
     def __init__(self, app: ASGIApp, service: Service, routes: Collection[str]) -> None:
         self.app, self.service, self.routes = app, service, routes
         self.gave_up, self.next_warning = 0, 0.0
@@ -56,7 +58,8 @@ class Recorder:
             route = f"{'POST' if scope['method'] == 'POST' else 'GET'} {path}"
             self.service.metrics.requests.labels(route, status).inc()
             self.service.metrics.latency.labels(route).observe(time.perf_counter() - start)
-            if status == GAVE_UP:
+            # The page withdraws its request whenever the comment is edited.
+            if status == GAVE_UP and path != "/explain":
                 self._warn(route, time.perf_counter() - start)
 
     def _warn(self, route: str, seconds: float) -> None:

@@ -2,29 +2,29 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
+from modeling_onlstm_capsule.batches import Window
 from onlstm_capsule.errors import first_line
-from onlstm_capsule.inference.batches import Window
 from onlstm_capsule.labels.attributes import resolve_attributes
 from onlstm_capsule.limits import (
     MAX_TEXT_CHARACTERS,
-    MAX_TEXT_TOKENS,
-    TooManyTokens,
     check_text,
     spelt_out_length,
 )
 from onlstm_capsule.serving.batcher import Batcher, QueueFull
 from onlstm_capsule.serving.failures import ScoringFailed
 from onlstm_capsule.serving.feedback import Feedback
-from onlstm_capsule.serving.messages import too_large
+from onlstm_capsule.serving.messages import MAX_REQUEST_TOKENS, too_large
 from onlstm_capsule.serving.metrics import Metrics
+from onlstm_capsule.serving.score_log import ScoreLog
 
 if TYPE_CHECKING:
     from onlstm_capsule.inference.classifier import Classifier
@@ -33,8 +33,6 @@ logger = logging.getLogger(__name__)
 
 # Well within the time that Coral gives a request.
 SECONDS_FOR_A_SCORE = 0.5
-
-HasLeft = Callable[[], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,8 @@ class Settings:
     queue_size: int = 512
     attributes: dict[str, list[str]] = field(default_factory=dict)
     feedback: Feedback | None = None
+    log: ScoreLog | None = None
+    rescale_toxicity: bool = False
     coral_secret: str | None = None
     load: "Callable[[], Classifier] | None" = None
     on_ready: Callable[[], None] | None = None
@@ -55,9 +55,9 @@ class Served:
     """One loaded model. A request holds on to the one that it began with."""
 
     def __init__(self, classifier: "Classifier", settings: Settings, metrics: Metrics) -> None:
-        self.classifier, self.metrics = classifier, metrics
+        self.classifier, self.metrics, self.settings = classifier, metrics, settings
         self.name, self.digest = settings.name, classifier.digest
-        self.attributes = resolve_attributes(classifier.target, settings.attributes)
+        self.attributes = resolve_attributes(classifier.rule, settings.attributes)
         self._batchers = {
             own: Batcher(partial(_windows, own), partial(_score_windows, own), settings.queue_size)
             for own in (classifier, classifier.explainer)
@@ -73,20 +73,30 @@ class Served:
     def full_name(self) -> str:
         return f"{self.name}@{self.digest}"
 
-    async def logits(self, texts: Sequence[str], has_left: HasLeft) -> list[NDArray]:
-        """Of whole comments, which are checked against the limits and counted in the metrics."""
+    async def logits(
+        self, texts: Sequence[str], request: Request, client_id: str | None = None
+    ) -> list[NDArray]:
+        """Score whole comments, which are checked against the limits, counted and logged."""
         if sum(map(spelt_out_length, texts)) > MAX_TEXT_CHARACTERS:
             raise too_large()
         for number, text in enumerate(texts, start=1):
             check_text(text, f"Input {number}")
-        by_text = await self.batcher.submit(texts, has_left)
-        for windows in by_text:
-            scores = self.classifier.scorer.scores(windows)
-            self.metrics.observe(self.classifier.labels, scores, self.is_flagged(scores))
+        by_text = await self.batcher.submit(texts, request.is_disconnected)
+        scores = [self.classifier.scorer.scores(windows) for windows in by_text]
+        for own in scores:
+            self.metrics.observe(self.classifier.labels, own, self.is_flagged(own))
+        if log := self.settings.log:
+            client_id = client_id or request.headers.get("x-request-id")
+            entry = request.scope["path"], client_id, self.classifier, self.digest, scores
+            self.metrics.unlogged.inc(await asyncio.to_thread(log.append, *entry))
         return by_text
 
-    async def scores(self, texts: Sequence[str], has_left: HasLeft) -> list[NDArray]:
-        return [self.classifier.scorer.scores(own) for own in await self.logits(texts, has_left)]
+    async def scores(
+        self, texts: Sequence[str], request: Request, client_id: str | None = None
+    ) -> list[NDArray]:
+        """Do as `logits`, and give each text's probabilities."""
+        by_text = await self.logits(texts, request, client_id)
+        return [self.classifier.scorer.scores(own) for own in by_text]
 
     async def scores_again(self, text: str) -> NDArray | None:
         """Of a comment that was counted before. A decision is not worth losing for its score."""
@@ -103,17 +113,15 @@ class Served:
         return self.classifier.scorer.scores(logits)
 
     def is_flagged(self, scores: NDArray) -> bool:
-        return self.classifier.target.is_flagged(scores)
+        return self.classifier.rule.is_flagged(scores)
 
 
 def _windows(classifier: "Classifier", texts: Sequence[str]) -> list[list[Window]]:
-    try:
-        by_text = classifier.windows(texts)
-    except TooManyTokens as error:
-        raise too_large() from error
-    # A token that two windows share counts once.
+    by_text = classifier.windows(texts)
+    # A window that repeats, as in a flood of emoji, is scored once. So is what two of them share.
+    distinct = [list(dict.fromkeys(own)) for own in by_text]
     fresh = 1 - classifier.scorer.window_overlap
-    if sum(len(own[0]) + fresh * sum(map(len, own[2:])) for own in by_text) > MAX_TEXT_TOKENS:
+    if sum(len(own[0]) + fresh * sum(map(len, own[2:])) for own in distinct) > MAX_REQUEST_TOKENS:
         raise too_large()
     return by_text
 
@@ -126,6 +134,8 @@ def _score_windows(classifier: "Classifier", windows: list[Window]) -> dict[Wind
 
 
 class Service:
+    """Holds the model that is being served, and replaces it on a reload."""
+
     def __init__(self, classifier: "Classifier", settings: Settings) -> None:
         self.settings, self.metrics = settings, Metrics(lambda: self.model.waiting_texts)
         self._reloading = asyncio.Lock()
@@ -144,11 +154,10 @@ class Service:
                 return
             self._use(model)
             logger.info("Loaded %s", model.full_name)
-            if (threshold := model.classifier.overrides.threshold) is not None:
+            if model.classifier.overrides.sets_thresholds:
                 logger.warning(
-                    "--threshold %s still replaces this model's own thresholds, and was chosen for "
-                    "another. To use its own, start again without it.",
-                    threshold,
+                    "--threshold still replaces this model's own thresholds, and was chosen for "
+                    "another. To use its own, start again without it."
                 )
 
     def _use(self, model: Served) -> None:

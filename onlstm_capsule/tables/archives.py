@@ -9,6 +9,7 @@ from pathlib import Path
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.tables.columns import ReadOptions, column_key, is_scored
+from onlstm_capsule.tables.json_records import NoTexts
 from onlstm_capsule.tables.reader import SUFFIXES, Table
 from onlstm_capsule.tables.rows import Row
 
@@ -62,13 +63,14 @@ def open_archive(name: str, options: ReadOptions) -> Archive:
     if not paths:
         raise InputError(f"{name}: no file of comments is there.")
     tables = [Table(path, str(path), options) for path in sorted(paths)]
-    scored = [table for table in tables if _was_written_by_predict(table)]
-    if 0 < len(scored) < len(tables):
-        shown = ", ".join(table.source for table in scored[:3])
-        logger.warning(
-            "%d earlier outputs of predict are not read, such as %s.", len(scored), shown
-        )
-        tables = [table for table in tables if table not in scored]
+    kinds = [_why_not_read(table) for table in tables]
+    if all(kinds):
+        # Earlier outputs are read when there is nothing else, and a file without texts is refused.
+        return Archive(tables, options)
+    for kind in filter(None, dict.fromkeys(kinds)):
+        left = [table.source for table, own in zip(tables, kinds, strict=True) if own == kind]
+        logger.warning("%d %s are not read, such as %s.", len(left), kind, ", ".join(left[:3]))
+    tables = [table for table, kind in zip(tables, kinds, strict=True) if not kind]
     return Archive(tables, options)
 
 
@@ -76,9 +78,13 @@ def _detour(path: Path) -> tuple[bool, int, Path]:
     return path.absolute() != path.resolve(), len(path.parts), path
 
 
-def _was_written_by_predict(table: Table) -> bool:
-    keys = [column_key(name) for row in islice(table, 1) for name in row.cells]
-    return keys[:1] == ["id"] and is_scored(keys)
+def _why_not_read(table: Table) -> str | None:
+    """An export's folder also lists its users and channels, and may hold our own results."""
+    try:
+        keys = [column_key(name) for row in islice(table, 1) for name in row.cells]
+    except NoTexts:
+        return "JSON files without texts"
+    return "earlier outputs of predict" if keys[:1] == ["id"] and is_scored(keys) else None
 
 
 def _tables_in(folder: Path) -> list[Path]:

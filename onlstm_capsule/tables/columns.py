@@ -11,6 +11,8 @@ MAX_TITLE_ROWS = 20
 # These columns mark the tables that `serve --feedback`, `review` and `label` write.
 DECIDED_AT, REVIEW_ORDER, LABELLED_BY = "decided_at", "review_order", "labelled_by_model"
 LABELS_BEHIND = "labels_behind"
+# What those tables hold in the place of a label that is unknown.
+NOT_LABELLED = "-1"
 FEEDBACK_COLUMNS = ("id", "text", "community", DECIDED_AT, "score", "model_digest", LABELS_BEHIND)
 # The column that says how `label` came to a row, and its word for one that was drawn by lot.
 SAMPLE, RANDOM = "sample", "random"
@@ -18,7 +20,7 @@ SAMPLE, RANDOM = "sample", "random"
 _USUAL_NAMES = {
     "text": "text, texts, comment, comments, comment text, message, content, body, tweet, "
     "tweet text, full text, sentence, post, testo, testi, commento, commenti, testo commento, "
-    "testo del commento, messaggio, messaggi, contenuto, frase",
+    "live chat text, testo del commento, messaggio, messaggi, contenuto, frase",
     "id": "id, identifier, comment id, tweet id, message id, identificativo, codice, id commento, "
     "id messaggio",
     "label": "label, labels, class, category, categories, etichetta, etichette, classe, "
@@ -29,6 +31,14 @@ _USUAL_NAMES = {
 # HateCheck's name for the text. It counts only where no column has a usual one.
 _SPARE_TEXT_NAME = "test_case"
 USUAL_NAMES = {role: names.split(", ") for role, names in _USUAL_NAMES.items()}
+
+
+class NoSuchColumn(InputError):
+    """A table lacks the `column` that an option names."""
+
+    def __init__(self, column: str, place: str, names: Sequence[object]) -> None:
+        super().__init__(f"{place}: no column is named {column!r}. {list_columns(names)}")
+        self.column = column
 
 
 @dataclass(frozen=True)
@@ -88,7 +98,7 @@ def find_columns(names: Sequence[object], options: ReadOptions, place: str) -> C
 
     def given(name: str) -> str:
         if column_key(name) not in keys:
-            raise InputError(f"{place}: no column is named {name!r}. {list_columns(names)}")
+            raise NoSuchColumn(name, place, names)
         return column_key(name)
 
     labels = tuple(dict.fromkeys(map(given, options.label_columns)))
@@ -117,10 +127,9 @@ def only_usual_column(keys: Iterable[str], role: str, place: str) -> str | None:
 
 def no_text_column(place: str, names: Sequence[object], options: ReadOptions) -> InputError:
     if options.text_column:
-        cause = f"no column is named {options.text_column!r}."
-    else:
-        cause = "no column is named text, testo, commento or the like. "
-        cause += "Give its name or, without a header, its number with --text-column."
+        return NoSuchColumn(options.text_column, place, names)
+    cause = "no column is named text, testo, commento or the like. "
+    cause += "Give its name or, without a header, its number with --text-column."
     return InputError(f"{place}: {cause} {list_columns(names)}")
 
 

@@ -14,9 +14,10 @@ from onlstm_capsule.tables.columns import (
     column_key,
     find_columns,
 )
-from onlstm_capsule.tables.json_records import Placed, comments_in, follow, joined
+from onlstm_capsule.tables.json_records import Placed, comments_in, follow
 from onlstm_capsule.tables.rows import Row, typed_row
 from onlstm_capsule.tables.text_files import TextFile
+from onlstm_capsule.tables.text_pieces import joined
 
 # A file that is not JSON Lines is held whole, in about ten times its size.
 MAX_DOCUMENT_CHARACTERS = 200_000_000
@@ -40,15 +41,14 @@ def read_json_rows(file: TextFile, options: ReadOptions) -> Iterator[Row]:
 
     position = 0
     for position, (place, record) in enumerate(comments_in(_values(file), options), start=1):
-        if not isinstance(record, dict):
-            raise InputError(f'{place}: expected an object such as {{"id": 1, "text": "..."}}.')
         _check_depth(record, place)
         cells = record | {
             path: found[0] for path in paths if "." in path and (found := follow(record, path))
         }
         columns = columns_of(tuple(cells))
         unseen -= set(map(column_key, cells))
-        cells = {k: joined(v) if column_key(k) == columns.text else v for k, v in cells.items()}
+        key = next(name for name in cells if column_key(name) == columns.text)
+        cells[key] = joined(cells[key], key.rpartition(".")[2])
         row = typed_row(cells, columns, position, place)
         try:
             json.dumps(record, ensure_ascii=False).encode()

@@ -1,126 +1,213 @@
-"""Finding the comments in JSON values: in pages, behind dotted paths, and among replies."""
+"""Finding the comments in JSON values by their shape: in pages, envelopes and threads."""
 
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.tables.columns import ReadOptions, column_key, usual_columns
+from onlstm_capsule.tables.columns import (
+    NoSuchColumn,
+    ReadOptions,
+    column_key,
+    no_text_column,
+    usual_columns,
+)
+from onlstm_capsule.tables.text_pieces import PIECE_KEYS, is_in_pieces, joined
 
 logger = logging.getLogger(__name__)
 
 # Past this many objects without a comment, the text's key is taken to be wrong.
 MOST_BEFORE_A_COMMENT = 1000
-_DEEPEST_LIST = 3
+# Whatever lies under such a name is a reply, even if it does not look like its comment.
 _REPLIES = re.compile(r"repl(y|ies)|children|comments|answers|responses|rispost[ae]|commenti")
+_AUTHOR = re.compile("author|autore|user|utente|from", re.IGNORECASE)
 
 Placed = tuple[str, Any]
 
 
-def comments_in(values: Iterable[Placed], options: ReadOptions) -> Iterator[Placed]:
-    """Each comment is followed by its replies. What is no comment comes too, to be refused.
+class NoTexts(InputError):
+    """A JSON file holds no text under any usual key."""
 
-    An object that lacks a dotted path is left out and counted, if others have it.
-    """
-    lacking: list[Placed] = []
-    count, has_comments = 0, False
-    for place, record in _in_threads(_records(values, options), options):
-        if "." in (options.text_column or "") and isinstance(record, dict):
-            if not _has_text(record, options):
-                lacking, count = lacking or [(place, record)], count + 1
-                if not has_comments and count > MOST_BEFORE_A_COMMENT:
-                    break
-                continue
-            has_comments = True
-        yield place, record
-    if not has_comments:
-        yield from lacking
-    elif lacking:
-        _announce_skipped(count, str(options.text_column), lacking[0][0])
+
+def comments_in(values: Iterable[Placed], options: ReadOptions) -> Iterator[Placed]:
+    """Yield each comment, followed by its replies. What is left out is counted in a warning."""
+    search, has_comments, lacking = _Search(options), False, []
+    for place, item in _items(values):
+        if not isinstance(item, dict):
+            raise InputError(f'{place}: expected an object such as {{"id": 1, "text": "..."}}.')
+        names, skipped, is_empty = list(item), search.skipped, True
+        for found in search.comments(place, item):
+            has_comments, is_empty = True, False
+            yield found
+        if is_empty and search.skipped == skipped and not _is_empty_page(item):
+            search.skip(place)
+        if not has_comments:
+            lacking.append((place, names))
+            if len(lacking) > MOST_BEFORE_A_COMMENT:
+                break
+    if lacking and not has_comments:
+        raise search.refusal(*lacking[0])
+    if search.skipped:
+        _announce_skipped(search.skipped, search.first_skipped)
+
+
+def _items(values: Iterable[Placed]) -> Iterator[Placed]:
+    for place, value in values:
+        if isinstance(value, list):
+            yield from ((f"{place}, item {n}", item) for n, item in enumerate(value, start=1))
+        else:
+            yield place, value
 
 
 @cache
-def _announce_skipped(count: int, path: str, place: str) -> None:
+def _announce_skipped(count: int, place: str) -> None:
     """Once, though a file is read several times."""
-    logger.warning("Without %s, and left out: %s of the objects, from %s.", path, count, place)
+    logger.warning(
+        "Not comments with a text, and left out: %s of the objects, from %s.", count, place
+    )
 
 
-def _records(values: Iterable[Placed], options: ReadOptions) -> Iterator[Placed]:
-    """A page without comments counts as one only in a file where another page has some."""
-    undecided: list[Placed] = []
-    list_path = None
+class _Search:
+    """Walks JSON objects, and remembers what it passed over."""
 
-    def decided() -> Iterator[Placed]:
-        for where, item in undecided:
-            if not (list_path and (follow(item, list_path) == [[]] or _is_bare(item))):
-                yield where, item
-        undecided.clear()
+    def __init__(self, options: ReadOptions) -> None:
+        self.options, self.skipped, self.first_skipped = options, 0, ""
+        # The paths to texts that lie inside an object of their own, for a refusal to suggest.
+        self.other_paths: dict[str, None] = {}
 
-    for place, value in values:
-        items = value if isinstance(value, list) else [value]
-        for number, item in enumerate(items, start=1):
-            where = f"{place}, item {number}" if isinstance(value, list) else place
-            if not isinstance(item, dict) or _has_text(item, options):
-                yield where, item
-            elif lists := dict(_comment_lists(item, options, "")):
-                list_path = _only(lists, where)
-                yield from (
-                    (f"{where}, {list_path} {n}", comment)
-                    for n, comment in enumerate(lists[list_path], start=1)
-                )
-            else:
-                undecided.append((where, item))
-                may_be_a_page = _is_bare(item) or any(
-                    isinstance(v, list | dict) for v in item.values()
-                )
-                if list_path or not may_be_a_page or len(undecided) > MOST_BEFORE_A_COMMENT:
-                    yield from decided()
-    yield from decided()
+    def skip(self, place: str) -> None:
+        self.skipped += 1
+        self.first_skipped = self.first_skipped or place
 
+    def refusal(self, place: str, names: list[str]) -> InputError:
+        if self.other_paths:
+            choices = " or ".join(f"--text-column {path}" for path in list(self.other_paths)[:3])
+            return InputError(f"{place}: the texts lie inside other objects. Pass {choices}.")
+        error = no_text_column(place, names, self.options)
+        return error if isinstance(error, NoSuchColumn) else NoTexts(str(error))
 
-def _in_threads(records: Iterable[Placed], options: ReadOptions) -> Iterator[Placed]:
-    for place, record in records:
-        waiting, number = [record], 0
+    def comments(self, place: str, item: dict[str, Any]) -> Iterator[Placed]:
+        if self._is_comment(item) and not self._is_envelope(item):
+            yield from self._thread(place, item)
+            return
+        if self._is_comment(item):
+            self.skip(place)
+        for path, found in self._take_from(item, place, is_comment=False):
+            yield from self._thread(f"{place}, {path}", found)
+
+    def _thread(self, place: str, first: dict[str, Any]) -> Iterator[Placed]:
+        waiting, number = [first], 0
         while waiting:
-            comment = waiting.pop()
-            if isinstance(comment, dict):
-                replies = _take_replies(comment, options)
-                waiting += reversed([_under_the_same_paths(own, options) for own in replies])
-            yield (f"{place}, reply {number}" if number else place), comment
+            own, where = waiting.pop(), f"{place}, reply {number}" if number else place
+            is_comment = self._is_comment(own)
+            waiting += reversed([reply for _, reply in self._take_from(own, where, is_comment)])
+            if is_comment:
+                yield where, own
+            else:
+                self.skip(where)
             number += 1
 
-
-def _take_replies(comment: dict[str, Any], options: ReadOptions) -> list[dict[str, Any]]:
-    """They leave `comment`, or each would be repeated in the cells of all that it lies under."""
-    replies, waiting = [], [(comment, False)]
-    while waiting:
-        holder, is_named = waiting.pop()
-        for name, value in list(holder.items()):
-            says_so = is_named or bool(_REPLIES.fullmatch(column_key(name).rpartition("_")[2]))
-            items = [value] if isinstance(value, dict) and says_so else value
-            objects = (
-                [own for own in items if isinstance(own, dict)] if isinstance(items, list) else []
-            )
-            if says_so:
-                are_replies = any(
-                    _has_text(_under_the_same_paths(o, options), options) for o in objects
-                )
+    def _take_from(self, holder: dict[str, Any], place: str, is_comment: bool) -> list[Placed]:
+        """Remove the comments that lie in `holder`, or each would be repeated in its cells."""
+        found: list[Placed] = []
+        comment = holder if is_comment else None
+        waiting = [(holder, name, name, False) for name in _nested(holder)]
+        while waiting:
+            parent, name, path, in_replies = waiting.pop()
+            value = parent[name]
+            if is_in_pieces(value, name) and (is_comment or name in PIECE_KEYS):
+                self._suggest(path, comment)
+                continue
+            in_replies |= bool(_REPLIES.fullmatch(column_key(name).rpartition("_")[2]))
+            is_list = isinstance(value, list)
+            objects = [own for own in (value if is_list else [value]) if isinstance(own, dict)]
+            if in_replies:
+                objects = [_under_the_same_paths(own, self.options) for own in objects]
+            texts = [own for own in objects if self._is_comment(own)]
+            if comment:
+                are_comments = is_list and any(self._is_like(own, comment) for own in texts)
             else:
-                are_replies = any(_is_like(own, comment, options) for own in objects)
-            if are_replies:
-                replies += objects
-                del holder[name]
-            elif isinstance(value, dict):
-                waiting.append((value, says_so))
-    return replies
+                are_comments = is_list or bool(self.options.text_column)
+            if texts and (in_replies or are_comments):
+                found += [(f"{path} {n}", own) for n, own in enumerate(objects, start=1)]
+                del parent[name]
+                continue
+            for own in texts:
+                self._suggest(f"{path}.{_text_key(own)}", comment)
+                if not comment or self._text(own) not in self._text(comment):
+                    self.skip(place)
+            for own in reversed(objects if comment or not texts else []):
+                waiting += [(own, key, f"{path}.{key}", in_replies) for key in _nested(own)]
+        return found
+
+    def _suggest(self, path: str, comment: object) -> None:
+        if not comment and len(self.other_paths) < MOST_BEFORE_A_COMMENT:
+            self.other_paths[".".join(path.split(".")[-2:])] = None
+
+    def _is_comment(self, record: Mapping[str, Any]) -> bool:
+        if self.options.text_column:
+            return bool(follow(record, self.options.text_column))
+        return _text_key(record) is not None
+
+    def _text(self, record: Mapping[str, Any]) -> str:
+        path = self.options.text_column or _text_key(record) or ""
+        return str(joined(follow(record, path)[0], path.rpartition(".")[2]) or "")
+
+    def _is_like(self, other: Mapping[str, Any], comment: Mapping[str, Any]) -> bool:
+        """A reply has an id or the keys of its comment. A hashtag or a link's preview has not."""
+        if _has_id(other) and _has_id(comment):
+            return True
+        shared = len(other.keys() & comment.keys())
+        is_alike = other.get("type") == comment.get("type") and 2 * shared >= len(other)
+        return is_alike and (shared > 1 or self._text(other) not in self._text(comment))
+
+    def _is_envelope(self, item: Mapping[str, Any]) -> bool:
+        """A service may put a `message` of its own, such as "Success", beside the comments."""
+        if column_key(self.options.text_column or _text_key(item)) != "message" or _has_id(item):
+            return False
+        holders = [item, *(own for own in item.values() if isinstance(own, dict))]
+        listed = (
+            own
+            for holder in holders
+            for value in holder.values()
+            if isinstance(value, list)
+            for own in value
+            if isinstance(own, dict) and self._is_comment(own)
+        )
+        # A comment without an id has replies like itself.
+        return any(_has_id(own) or not own.keys() <= item.keys() for own in listed) and (
+            not _AUTHOR.search(" ".join(item))
+        )
 
 
-def _is_like(other: Mapping[str, Any], comment: Mapping[str, Any], options: ReadOptions) -> bool:
-    """Under any other name, replies have the keys of their comment, and marked runs do not."""
-    shared = other.keys() & comment.keys()
-    return _has_text(other, options) and "type" not in other and len(shared) == len(other) > 1
+def _nested(record: dict[str, Any]) -> list[str]:
+    """The keys that hold lists or objects, last first."""
+    return [key for key in reversed(record.keys()) if isinstance(record[key], list | dict)]
+
+
+@lru_cache(maxsize=256)
+def _keys_of(role: str, names: tuple[str, ...]) -> list[str]:
+    by_key = {column_key(name): name for name in names}
+    return [by_key[key] for key in usual_columns(by_key, role)]
+
+
+def _has_id(record: Mapping[str, Any]) -> bool:
+    return bool(_keys_of("id", tuple(record)))
+
+
+def _text_key(record: Mapping[str, Any]) -> str | None:
+    """A usual key such as "comments" may hold a list of comments, and is then no text's."""
+    return next(
+        (
+            key
+            for key in _keys_of("text", tuple(record))
+            if not isinstance(record[key], list | dict)
+            or (column_key(key) == "text" and is_in_pieces(record[key], key))
+        ),
+        None,
+    )
 
 
 def _under_the_same_paths(reply: dict[str, Any], options: ReadOptions) -> dict[str, Any]:
@@ -134,64 +221,10 @@ def _under_the_same_paths(reply: dict[str, Any], options: ReadOptions) -> dict[s
     return reply | found if found else reply
 
 
-def _is_bare(page: Mapping[str, Any]) -> bool:
+def _is_empty_page(page: Mapping[str, Any]) -> bool:
     """Some services leave the list out of an empty page."""
-    return all(column_key(key) in ("meta", "paging", "links") for key in page)
-
-
-def _has_text(record: Mapping[str, Any], options: ReadOptions) -> bool:
-    """Whether this is a comment. A key such as "comments" may hold a list of them instead."""
-    cells = {column_key(name): cell for name, cell in record.items()}
-    if options.text_column:
-        return bool(follow(record, options.text_column))
-    return any(
-        not isinstance(cells[key], list | dict) or (key == "text" and _is_pieces(cells[key]))
-        for key in usual_columns(cells, "text")
-    )
-
-
-def _is_pieces(cell: Any) -> bool:
-    """A chat's text may be a list of strings, and of marked runs that have a type and a text."""
-    return (
-        isinstance(cell, list)
-        and bool(cell)
-        and all(
-            isinstance(piece, str)
-            or (
-                isinstance(piece, dict)
-                and isinstance(piece.get("text"), str)
-                and "id" not in piece
-                and "type" in piece
-            )
-            for piece in cell
-        )
-    )
-
-
-def joined(cell: Any) -> Any:
-    if cell == [] or _is_pieces(cell):
-        return "".join(piece if isinstance(piece, str) else piece["text"] for piece in cell)
-    return cell
-
-
-def _comment_lists(
-    page: Mapping[str, Any], options: ReadOptions, path: str
-) -> Iterator[tuple[str, list[Any]]]:
-    for name, value in page.items():
-        if isinstance(value, list):
-            if any(isinstance(item, dict) and _has_text(item, options) for item in value):
-                yield path + name, value
-        elif isinstance(value, dict) and path.count(".") + 1 < _DEEPEST_LIST:
-            yield from _comment_lists(value, options, f"{path}{name}.")
-
-
-def _only(lists: Mapping[str, Any], place: str) -> str:
-    if len(lists) > 1:
-        raise InputError(
-            f"{place}: the lists {' and '.join(map(repr, lists))} all hold texts. "
-            "Save the one that you want in a file of its own."
-        )
-    return next(iter(lists))
+    is_bare = all(column_key(key) in ("meta", "paging", "links") for key in page)
+    return is_bare or ([] in page.values() and not _has_id(page))
 
 
 def follow(value: Any, path: str) -> list[Any]:

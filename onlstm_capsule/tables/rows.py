@@ -1,11 +1,11 @@
 """One row of an input file, and how a header turns cells into rows."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.limits import check_text
@@ -16,10 +16,14 @@ from onlstm_capsule.tables.columns import (
     find_columns,
     header_rank,
 )
+from onlstm_capsule.tables.text_pieces import is_takeout, unwrapped
 
 logger = logging.getLogger(__name__)
 
+MAX_FAULTS_SHOWN = 10
+
 PlacedCells = tuple[str, list[Any]]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,30 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
+def read_each(
+    rows: Sequence[Row], read: Callable[..., Result], *more: Sequence[Any]
+) -> list[Result]:
+    """Call `read` on each row, and on its item in each of `more`.
+
+    An empty text is a fault too. All faults are reported together, for one round of mending.
+    """
+    results, faults = [], []
+    for row, *others in zip(rows, *more, strict=True):
+        try:
+            if not row.text.strip():
+                raise InputError(f"{row.place}: the text is empty.")
+            results.append(read(row, *others))
+        except InputError as error:
+            faults.append(str(error))
+    if len({fault.rpartition(": ")[2] for fault in faults}) == 1 and not results:
+        raise InputError(faults[0])
+    if hidden := faults[MAX_FAULTS_SHOWN:]:
+        faults = [*faults[:MAX_FAULTS_SHOWN], f"And {len(hidden):,} more rows."]
+    if faults:
+        raise InputError("\n".join(faults))
+    return results
+
+
 def typed_row(cells: Mapping[str, Any], columns: Columns, number: int, place: str) -> Row:
     """A row of a format that has types, where a text must be a string. Null is an empty cell."""
     by_key = {column_key(name): cell for name, cell in cells.items()}
@@ -77,11 +105,12 @@ def rows_below(
     keys = [column_key(heading) for heading in headings]
     names = {index: str(headings[index]).strip() for index, key in enumerate(keys) if key}
     text_index = keys.index(columns.text)
+    read_text: Callable[[str], str] = unwrapped if is_takeout(keys) else str
     for number, (place, cells) in enumerate(records, start=1):
         cells = cells + [None] * (len(keys) - len(cells))
         if len(names) > 1 and all(column_key(cells[index]) == keys[index] for index in names):
             raise InputError(f"{place}: the header appears again. Remove it.")
-        cells[text_index] = as_text(cells[text_index])
+        cells[text_index] = read_text(as_text(cells[text_index]))
         named = {
             names.get(index, f"column_{index + 1}"): cell
             for index, cell in enumerate(cells)

@@ -24,11 +24,9 @@ TEXTS, REJECTED = ([row[part] for row in FRESH] for part in (0, 1))
 
 
 def test_a_known_label_is_fitted_again_and_the_others_stay(cli, adapter, tmp_path):
-    table = policy_table(tmp_path / "labels.csv", "Toxicity", 300)
+    table = policy_table(tmp_path / "labels.csv", "Toxicity", 150)
     result = cli("adapt", adapter, table, "--output", tmp_path / "out")
-    assert (
-        "toxicity: fitted again. 100 of 300" in result.out and "model beats the one" in result.out
-    )
+    assert "toxicity: fitted again. 50 of 150" in result.out and "model beats the one" in result.out
     start, adapted = (
         Classifier.load(adapter, fp32=True),
         Classifier.load(tmp_path / "out", fp32=True),
@@ -36,7 +34,7 @@ def test_a_known_label_is_fitted_again_and_the_others_stay(cli, adapter, tmp_pat
     assert ["toxicity" in own.labels for own in adapted.predict(TEXTS)] == REJECTED
     before, after = (own.probabilities(AWKWARD_TEXTS)[:, 1:] for own in (start, adapted))
     assert after == pytest.approx(before, abs=1e-4)
-    assert adapted.target.thresholds["hate"] == start.target.thresholds["hate"]
+    assert adapted.rule.thresholds["hate"] == start.rule.thresholds["hate"]
 
 
 def test_a_new_label_is_added_and_the_output_is_a_model_like_any_other(cli, adapter, tmp_path):
@@ -72,8 +70,7 @@ def test_labels_that_are_noise_are_not_said_to_help(cli, adapter, tmp_path):
     rows = [(" ".join(generator.choices(FILLER, k=6)), generator.randint(0, 1)) for _ in range(60)]
     table = write_csv(tmp_path / "labels.csv", [("text", "hate"), *rows])
     result = cli("adapt", adapter, table, "--output", tmp_path / "out")
-    assert "model beats" not in result.out
-    assert "not shown to beat" in result.out or "would be worse" in result.err
+    assert "not shown to beat" in result.out
 
 
 def test_a_refusal_loses_nothing(cli, adapter, exported, tmp_path):

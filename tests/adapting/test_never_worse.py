@@ -1,12 +1,14 @@
 """Decisions that could ruin a model, on the real small one."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from onlstm_capsule import Classifier
-from onlstm_capsule.adapting.anchors import Bundled
+from onlstm_capsule.adapting.bundled import ABUSIVE, HARMLESS, BundledChecks
 from onlstm_capsule.models import cache
-from tests.support import INPUTS, read_csv, write_csv
+from tests.support import INPUTS, ROOT, read_csv, write_csv
 
 MODEL = "moderation-small"
 # Invented and model-labelled.
@@ -45,7 +47,7 @@ def test_approvals_clear_every_label_and_spam_does_not_make_calm_text_toxic(adap
 def test_a_few_rows_change_little(adapted):
     _, model = adapted(INPUTS / "decisions" / "plain.csv")
     start = Classifier.load(MODEL)
-    assert model.target.thresholds == start.target.thresholds
+    assert model.rule.thresholds == start.rule.thresholds
     before, after = (own.probabilities(CALM + ABUSE)[:, 0] for own in (start, model))
     assert after == pytest.approx(before, abs=0.05)
 
@@ -61,9 +63,35 @@ def test_labels_that_are_the_wrong_way_round_write_nothing(adapted, tmp_path):
     assert (result.status, model) == (2, None) and "as if reversed" in result.err
 
 
+def flags(wrongly_held=0, wrongly_passed=0):
+    harmless, abusive = np.arange(len(HARMLESS)), np.arange(len(ABUSIVE))
+    return np.r_[harmless < wrongly_held, abusive >= wrongly_passed]
+
+
+def checks_of(own_flags, record):
+    start = SimpleNamespace(rule=SimpleNamespace(flags=lambda _: own_flags), probabilities=list)
+    return BundledChecks(SimpleNamespace(short_name="start"), start, record)
+
+
 def test_the_bundled_checks_name_a_comment_that_the_new_model_gets_wrong():
-    is_abusive = np.arange(40) >= 20
-    bundled = Bundled([], [f"text {number}" for number in range(40)], is_abusive)
-    assert bundled.fault(is_abusive, np.arange(40) >= 18) is None
-    assert "flag 3 of 20 bundled harmless" in bundled.fault(is_abusive, np.arange(40) >= 17)
-    assert "'text 20'" in bundled.fault(is_abusive, np.arange(40) >= 23)
+    checks = checks_of(flags(), {})
+    assert checks.fault(flags(10, 8)) is None
+    assert "flag 11 of 100 bundled harmless" in checks.fault(flags(wrongly_held=11))
+    assert repr(ABUSIVE[0]) in checks.fault(flags(wrongly_passed=9))
+
+
+def test_the_checks_cannot_be_passed_in_two_steps():
+    first, half_way = checks_of(flags(), {}), flags(wrongly_passed=7)
+    assert first.fault(half_way) is None
+    second = checks_of(half_way, {"original": first.original})
+    assert "the original model does so with 0" in second.fault(flags(wrongly_passed=14))
+
+
+def test_no_bundled_corpus_holds_a_check():
+    files = [
+        *(ROOT / "onlstm_capsule" / "corpora").rglob("*.[ct]sv"),
+        *ROOT.glob("configuration/**/*.[ct]sv"),
+    ]
+    learnt = "".join(path.read_text(encoding="utf-8") for path in files).casefold()
+    assert "sei un" in learnt
+    assert [text for text in (*HARMLESS, *ABUSIVE) if text.casefold() in learnt] == []

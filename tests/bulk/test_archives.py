@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.inference.onnx_backend import OnnxBackend
 from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.parquet import read_parquet, spans
 from tests.support import json_lines, read_csv, write_csv
@@ -78,12 +78,12 @@ def test_the_spans_of_a_parquet_file_make_the_whole(tmp_path_factory, group_rows
 @pytest.mark.parametrize(("remembered", "scorings"), [(3, 3), (2, 4)])
 def test_a_text_that_is_remembered_is_not_scored_again(predict, monkeypatch, remembered, scorings):
     texts = ["sole", "oggi", "sole", "pioggia", "sole", "oggi"]
-    scored, score = [], OnnxClassifier._run
+    scored, score = [], OnnxBackend._run
     options = [part for text in texts for part in ("--text", text)]
     expected = json_lines(predict(*options).out)
     monkeypatch.setattr("onlstm_capsule.bulk.scoring.CHUNK_ROWS", 1)
     monkeypatch.setattr("onlstm_capsule.bulk.repeats.REMEMBERED_TEXTS", remembered)
-    monkeypatch.setattr(OnnxClassifier, "_run", lambda own, b: scored.extend(b) or score(own, b))
+    monkeypatch.setattr(OnnxBackend, "_run", lambda own, b: scored.extend(b) or score(own, b))
     given = json_lines(predict(*options).out)
     assert len(scored) == scorings
     assert [row["scores"] for row in given] == [pytest.approx(row["scores"]) for row in expected]

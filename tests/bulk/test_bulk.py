@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from onlstm_capsule.bulk.resuming import only_writer
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.inference.torch_classifier import TorchClassifier
+from onlstm_capsule.inference.torch_backend import TorchBackend
 from onlstm_capsule.tables.cells import csv_cell
 from onlstm_capsule.tables.reader import read_rows
 from tests.support import json_lines, made_up_rows, read_csv, write_csv
@@ -48,7 +48,7 @@ def many(tmp_path, monkeypatch):
 @pytest.fixture
 def interrupted(predict, many, monkeypatch):
     def run(name):
-        original, chunks = TorchClassifier._score, iter(range(99))
+        original, chunks = TorchBackend._score, iter(range(99))
 
         def stopping(*arguments):
             if next(chunks) == 2:
@@ -56,7 +56,7 @@ def interrupted(predict, many, monkeypatch):
             return original(*arguments)
 
         with monkeypatch.context() as patch:
-            patch.setattr(TorchClassifier, "_score", stopping)
+            patch.setattr(TorchBackend, "_score", stopping)
             result = predict(many, name)
         assert result.status == 130
         return result
@@ -178,7 +178,7 @@ def test_only_the_same_run_continues_an_unfinished_one(predict, many, interrupte
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_memory_does_not_grow_with_the_rows(predict, tmp_path, monkeypatch, name):
     monkeypatch.setattr("onlstm_capsule.bulk.scoring.CHUNK_ROWS", 50)
-    monkeypatch.setattr(TorchClassifier, "_run", lambda _, batch, half: np.zeros((len(batch), 2)))
+    monkeypatch.setattr(TorchBackend, "_run", lambda _, batch, half: np.zeros((len(batch), 2)))
 
     def peak(count):
         rows = [("id", "text", "note"), *((n, "sole", "a" * 5000) for n in range(count))]

@@ -5,7 +5,7 @@ import pytest
 from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.training import run
+from onlstm_capsule.training import fitting, run
 from onlstm_capsule.training.output import run_identity
 from tests.support import FULL
 
@@ -35,12 +35,12 @@ def test_a_run_learns_them_and_validates_as_without(
 ):
     learnt = []
 
-    class Watched(run.FoldTrainer):
+    class Watched(fitting.FoldTrainer):
         def __init__(self, *arguments):
             learnt.extend(example.id for example in arguments[5])
             super().__init__(*arguments)
 
-    monkeypatch.setattr(run, "FoldTrainer", Watched)
+    monkeypatch.setattr(fitting, "FoldTrainer", Watched)
     metrics = run.train(tiny_recipe("haspeede2", ON), output := tmp_path / "run", data)
     assert learnt[metrics["training_rows"] :] == ["fb-1", "fb-2", "fb-3"]
     with_them, without = (

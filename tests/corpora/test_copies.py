@@ -6,7 +6,7 @@ from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.corpora.copies import plain, swapped, with_copies
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.training import run
+from onlstm_capsule.training import fitting, run
 from tests.support import FULL
 
 
@@ -68,12 +68,12 @@ def test_a_run_learns_copies_of_its_training_rows_alone(tiny_recipe, tmp_path, m
     (table := tmp_path / "rows.csv").write_text("\n".join(["text,label", *rows]))
     seen = []
 
-    class Watched(run.FoldTrainer):
+    class Watched(fitting.FoldTrainer):
         def __init__(self, *arguments):
             seen.extend([example.text for example in part] for part in arguments[5:7])
             super().__init__(*arguments)
 
-    monkeypatch.setattr(run, "FoldTrainer", Watched)
+    monkeypatch.setattr(fitting, "FoldTrainer", Watched)
     recipe = tiny_recipe("custom", "data.copies={plain: 1}", "training.epochs=1")
     metrics = run.train(recipe, tmp_path / "run", table)
     training, validation = seen

@@ -74,7 +74,7 @@ def test_a_dataset_has_no_templates_which_only_true_insists_on(hub_dataset, capl
         ),
         (
             {"dev": datasets.Dataset.from_dict({"full_text": ["a", "b"], "hs": [0, 2]})},
-            "row 2: hs must be 0 or 1",
+            "row 2: the label '2' is not one of",
         ),
     ],
 )

@@ -10,7 +10,7 @@ from onlstm_capsule.configuration.corpus_spec import load_spec, spec_names
 from onlstm_capsule.corpora.needs import Need
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.files import file_digest, read_json
-from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.classes import ClassRules
 from tests.support import FULL, read_csv, write_csv
 
 CONTENT = b"text,hate\nciao,0\n"
@@ -68,7 +68,7 @@ def test_a_bad_download_leaves_nothing(cli, source, tmp_path, name, changes, cau
 
 def test_each_download_is_saved_where_its_spec_looks():
     for spec in map(load_spec, spec_names()):
-        patterns = {split.file or spec.file for split in spec.splits.values()}
+        patterns = {split.file or spec.file for split in spec.splits.values()} | {*spec.more_files}
         fetched = [Need(spec, pattern, None).download for pattern in patterns]
         assert not spec.downloads or sorted(map(repr, fetched)) == sorted(map(repr, spec.downloads))
 
@@ -80,7 +80,7 @@ def test_a_run_records_the_digests_of_its_files(trained, corpora):
 
 def examples(name, folder):
     spec = load_spec(name)
-    return read_split(spec, "train", folder, Meanings.of_spec(spec))
+    return read_split(spec, "train", folder, ClassRules.of_spec(spec))
 
 
 def test_the_translations_are_read_in_their_sources_form(tmp_path):

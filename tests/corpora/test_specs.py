@@ -12,7 +12,7 @@ from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.classes import ClassRules
 from tests.support import FULL, REAL_DATA, ROOT, made_up_rows, needs_real_data, write_csv
 
 
@@ -99,7 +99,8 @@ def test_what_is_wrong_with_a_spec_is_named(own_spec, corpora, rule, more, part,
 
 def test_a_missing_corpus_says_where_it_comes_from_and_how_to_make_its_file(tmp_path):
     with pytest.raises(InputError, match=r"no dynabench\.csv.*github\.com/bvidgen.*Save the CSV"):
-        load_corpus(load_recipe("moderation", ["data.validation=null"]).data, tmp_path)
+        changes = ["data.validation=null", "data.mixture={dynabench: null}"]
+        load_corpus(load_recipe("moderation", changes).data, tmp_path)
 
 
 def test_hatecheck_cannot_be_learnt(corpora):
@@ -130,7 +131,7 @@ def test_the_manual_lists_every_corpus():
 
 def whole(name, data=REAL_DATA):
     spec = load_spec(name)
-    return [row for s in spec.splits for row in read_split(spec, s, data, Meanings.of_spec(spec))]
+    return [row for s in spec.splits for row in read_split(spec, s, data, ClassRules.of_spec(spec))]
 
 
 @needs_real_data

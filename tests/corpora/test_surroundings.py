@@ -7,7 +7,7 @@ from onlstm_capsule.configuration.corpus_spec import load_spec
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.corpora.surroundings import Surroundings, read_bundled
-from onlstm_capsule.labels.meanings import Meanings
+from onlstm_capsule.labels.classes import ClassRules
 from onlstm_capsule.labels.tasks import task_for
 from tests.support import ROOT, read_csv
 
@@ -54,12 +54,18 @@ def test_a_quotation_is_harmless_only_before_an_objection():
 def test_no_name_that_measures_bias_is_learnt(part):
     measured, learnt = (
         {name for region in regions for name in region[part].split()}
-        for regions in (read_bundled(ROOT / "benchmarks" / "names.tsv"), SURROUNDINGS.regions)
+        for regions in (
+            read_bundled(ROOT / "onlstm_capsule/scoring/ready_checks_data" / "names.tsv"),
+            SURROUNDINGS.regions,
+        )
     )
     assert len(measured) > 100 and not measured & learnt
 
 
 def test_no_hard_sentence_is_among_the_written_comments():
-    hard = {repeat_group(row["text"]) for row in read_csv(ROOT / "benchmarks" / "sentences.csv")}
-    written = read_split(load_spec("written-comments"), "train", None, Meanings(TASK))
+    hard = {
+        repeat_group(row["text"])
+        for row in read_csv(ROOT / "onlstm_capsule/scoring/ready_checks_data" / "sentences.csv")
+    }
+    written = read_split(load_spec("written-comments"), "train", None, ClassRules(TASK))
     assert not {row.group for row in written if row.text.isascii()} & hard

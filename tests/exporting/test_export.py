@@ -160,8 +160,10 @@ def test_a_damaged_export_names_its_fault(cli, exported, tmp_path, damage, messa
 
 def test_a_repeated_text_is_scored_once_and_counted_each_time(exported, monkeypatch):
     classifier, scored, done = Classifier.load(exported["ami"]), [], []
-    run = classifier._run
-    monkeypatch.setattr(classifier, "_run", lambda batch: scored.extend(batch) or run(batch))
+    run = classifier.backend._run
+    monkeypatch.setattr(
+        classifier.backend, "_run", lambda batch: scored.extend(batch) or run(batch)
+    )
     first, _, again = classifier.window_logits(["@a sole", "tuono", "@b sole"], False, done.append)
     assert (len(scored), sum(done), first.tolist()) == (2, 3, again.tolist())
 

@@ -73,7 +73,7 @@ def test_neighbours_do_not_move_a_quantised_score(classifier, texts):
 
 def test_the_graph_takes_padding_on_either_side(classifier):
     ids = np.array([[0, 7, 9, 2, 1, 1], [1, 1, 0, 7, 9, 2]])
-    right, left = classifier.session.run(
+    right, left = classifier.backend.session.run(
         ["logits"], {"input_ids": ids, "attention_mask": (ids != 1) * 1}
     )[0]
     assert left == pytest.approx(right, abs=1e-6)

@@ -40,6 +40,6 @@ def test_every_way_of_asking_names_the_same_label(
         model.to_pipeline(start.tokenizer)("sole")[0]["label"],
         served,
     ] == [label] * 4
-    given = classifier.target.decisions(classifier.probabilities(["sole"]))[0]
+    given = classifier.rule.decisions(classifier.probabilities(["sole"]))[0]
     indices = np.flatnonzero(given) if thresholds else [given]
     assert [classifier.labels[index] for index in indices] == [label] * (label is not None)

@@ -15,10 +15,13 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     body: bytes | None = None
+    finish: str = "stop"
+    reasoning: str | None = None
 
     def encoded(self):
         message = {"role": "assistant", "content": self.content, "refusal": self.refusal}
-        choice = {"index": 0, "finish_reason": "stop", "message": message}
+        message["reasoning_content"] = self.reasoning
+        choice = {"index": 0, "finish_reason": self.finish, "message": message}
         whole = {"choices": [choice], "usage": {"total_tokens": 10}}
         return self.body or json.dumps(whole if self.status == 200 else {"error": "no"}).encode()
 

@@ -13,9 +13,8 @@ from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.labelling import teacher
-from onlstm_capsule.labels.decisions import Reading, read_decisions
-from tests.labelling.mock_teacher import Reply, by_cues, mock_teacher
-from tests.support import made_up_rows, read_csv, write_csv
+from tests.labelling.mock_teacher import Reply, by_cues, comment_of, mock_teacher
+from tests.support import INPUTS, made_up_rows, matrix_of, read_csv, write_csv
 
 SIX = ["toxicity", "insult", "profanity", "threat", "hate", "misogyny"]
 
@@ -43,7 +42,7 @@ def test_half_the_rows_are_random_and_adapt_judges_by_those(label, adapter, monk
     with mock_teacher() as server:
         result = label(server.url, 20)
     assert f"Sending 20 comments to {server.url}" in result.err
-    assert "20 labelled, 0 refused, 0 answered badly. This run used 200 tokens" in result.err
+    assert "20 labelled, 0 refused" in result.err and "used 200 tokens" in result.err
     rows = written()
     assert list(rows[0]) == ["id", "text", *SIX, "sample", "labelled_by_model"]
     assert [row["sample"] for row in rows] == ["random"] * 10 + ["chosen"] * 10
@@ -53,8 +52,8 @@ def test_half_the_rows_are_random_and_adapt_judges_by_those(label, adapter, monk
     assert server.requests[0]["response_format"]["json_schema"]["schema"]["required"] == SIX
     journal = Path(".model-labelled.csv.answers").read_text()
     assert "sk-secret" not in result.err + journal and "pioggia" not in journal
-    decisions = read_decisions(["model-labelled.csv"], Classifier.load(adapter).target, Reading())
-    assert sorted(decisions.labels) == sorted(SIX)
+    decisions = matrix_of(["model-labelled.csv"], Classifier.load(adapter).rule)
+    assert sorted(decisions.named) == sorted(SIX)
     assert decisions.is_fair.tolist() == [True] * 10 + [False] * 10
 
 
@@ -100,7 +99,7 @@ def test_refusals_and_bad_answers_stay_unlabelled_and_are_counted(label):
     ]
     with mock_teacher(lambda request: replies.pop() if replies else by_cues(request)) as server:
         result = label(server.url, 8, "--concurrency", 1)
-    assert "1 labelled, 2 refused, 5 answered badly" in result.err and "status 400" in result.err
+    assert "1 labelled, 2 refused, 3 answered badly, 0 blocked by a filter, 2 failed" in result.err
     assert [{row[name] for name in SIX} == {"-1"} for row in written()] == [True] * 7 + [False]
 
 
@@ -118,7 +117,7 @@ def test_it_waits_when_told_to_and_asks_side_by_side(label):
 
 def test_a_run_that_fails_goes_on_without_paying_twice(label, monkeypatch):
     monkeypatch.setattr(teacher, "RETRIES", 0)
-    replies = [Reply(status=503), Reply("?")]
+    replies = [Reply(status=503), Reply(refusal="No.")]
 
     def failing(request):
         return replies.pop() if len(first.requests) > 5 else by_cues(request)
@@ -129,7 +128,7 @@ def test_a_run_that_fails_goes_on_without_paying_twice(label, monkeypatch):
     with Path(".model-labelled.csv.answers").open("a") as journal:
         journal.write('\n["cut sh')
     with mock_teacher() as second:
-        assert "11 labelled, 0 refused, 1 answered badly" in label(second.url, 12).err
+        assert "11 labelled, 1 refused" in label(second.url, 12).err
         assert len(second.comments) == 6 and not {*second.comments} & {*first.comments[:6]}
         assert "used 0 tokens" in label(second.url, 12, "--overwrite").err
         assert "used 120 tokens" in label(second.url, 12, "--overwrite", "--teacher", "other").err
@@ -137,7 +136,7 @@ def test_a_run_that_fails_goes_on_without_paying_twice(label, monkeypatch):
 
 @pytest.mark.parametrize(
     ("reply", "cause", "sent"),
-    [(Reply(status=401), "OPENAI_API_KEY", 1), (Reply("?"), "must follow a JSON schema", 40)],
+    [(Reply(status=401), "OPENAI_API_KEY", 1), (Reply("?"), "not follow the JSON schema", 40)],
 )
 def test_a_teacher_that_cannot_work_stops_the_run(label, reply, cause, sent):
     with mock_teacher(lambda _: reply) as server:
@@ -156,6 +155,86 @@ def test_comments_go_only_where_the_user_said(label, cli, monkeypatch):
             result = label(endpoint, 1)
             assert result.status == 2 and "--endpoint" in result.err and "secret" not in result.err
     assert not other.requests
+
+
+def error(status, **fields):
+    return Reply(status=status, body=json.dumps({"error": fields}).encode())
+
+
+@pytest.mark.parametrize(
+    ("outage", "words"),
+    [
+        (error(200, message="Unexpected endpoint"), "Unexpected endpoint"),
+        (Reply(body=b"<html>Sign in</html>", headers={"Content-Type": "text/html"}), "Sign in"),
+        (Reply(body=b'{"choices": [{"mess'), "choices"),
+        (Reply('{"hate": true,      ', finish="length"), "limit of tokens"),
+    ],
+)
+def test_an_outage_is_shown_and_asked_about_again(label, outage, words):
+    with mock_teacher(lambda _: outage) as server:
+        result = label(server.url, 3)
+    assert result.status == 2 and words in result.err
+    with mock_teacher() as server:
+        assert "3 labelled" in label(server.url, 3).err
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda answer: Reply(f"Ecco:\n```json\n{answer}\n```"),
+        lambda answer: Reply(f'<think>```{{"hate": 1}}``` no</think>\n{answer}'),
+        lambda answer: Reply("", reasoning=answer),
+        lambda answer: Reply(answer + " " * 500, finish="length"),
+    ],
+)
+def test_an_answer_is_found_wherever_a_server_puts_it(label, form):
+    with mock_teacher(lambda request: form(by_cues(request).content)) as server:
+        label(server.url, 6)
+    assert [row["hate"] for row in written()] == [
+        str(int("pioggia" in r["text"])) for r in written()
+    ]
+    assert (server.requests[0]["temperature"], server.requests[0]["max_tokens"]) == (0, 4096)
+
+
+def test_a_reasoning_model_is_asked_without_what_it_refuses(label):
+    def reasoning(request):
+        if "max_tokens" in request:
+            return error(400, message="'max_tokens' is not supported. Use 'max_completion_tokens'")
+        return error(400, param="temperature") if "temperature" in request else by_cues(request)
+
+    with mock_teacher(reasoning) as server:
+        assert "4 labelled" in label(server.url, 4, "--concurrency", 1).err
+    assert len(server.requests) == 6 and server.requests[-1]["max_completion_tokens"] == 4096
+
+
+@pytest.mark.parametrize(
+    ("reply", "hint"),
+    [
+        (error(429, code="insufficient_quota"), "quota is used up"),
+        (error(400, message="API key not valid."), "Check OPENAI_API_KEY"),
+    ],
+)
+def test_what_waiting_cannot_mend_stops_the_run_at_once(label, reply, hint):
+    with mock_teacher(lambda _: reply) as server:
+        result = label(server.url, 5, "--concurrency", 1)
+    assert (result.status, len(server.requests)) == (2, 1) and hint in result.err
+
+
+@pytest.mark.parametrize(
+    "blocked", [error(400, code="content_filter"), Reply(finish="content_filter: PROHIBITED")]
+)
+def test_what_a_filter_blocks_is_listed_for_a_person(label, blocked):
+    with mock_teacher(lambda r: blocked if "sole" in comment_of(r) else by_cues(r)) as server:
+        assert "worst ones are probably those left" in label(server.url, 20).err
+    listed = {row["text"] for row in read_csv(Path("model-labelled-blocked-1.csv"))}
+    assert listed == {row["text"] for row in written() if row["hate"] == "-1"} != set()
+
+
+def test_comments_that_differ_only_in_their_emoji_are_all_asked_about(label):
+    Path("comments.csv").write_bytes((INPUTS / "labels" / "emoji-pairs.csv").read_bytes())
+    with mock_teacher() as server:
+        label(server.url, 10)
+    assert len(server.comments) == 6
 
 
 def write_chat_model(folder):
@@ -190,4 +269,4 @@ def test_a_real_server_takes_the_requests_and_its_nonsense_is_counted(label, tmp
             result = label(f"http://127.0.0.1:{port}/v1", 2, "--teacher", folder)
         finally:
             server.terminate()
-    assert "0 refused, 2 answered badly" in result.err and "used 0 " not in result.err
+    assert "0 refused, 2 answered badly" in result.err and result.status == 2

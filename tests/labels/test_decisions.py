@@ -1,30 +1,24 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from modeling_onlstm_capsule.scores import Scorer
+from onlstm_capsule.adapting.site_labels import read_site_labels
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.decisions import Reading, read_decisions
 from onlstm_capsule.labels.reader import LabelReader
-from onlstm_capsule.labels.target import Target
 from onlstm_capsule.labels.tasks import task_for
 from onlstm_capsule.tables.columns import ReadOptions
-from tests.support import INPUTS, write_csv
+from tests.support import INPUTS, rule_of, write_csv
 
 LABELS = ["toxicity", "hate", "misogyny"]
-TARGET = Target.choose(
-    task_for(LABELS, multi_label=True),
-    Scorer.from_config(
-        {"id2label": dict(enumerate(LABELS)), "problem_type": "multi_label_classification"}
-    ),
-)
+MODEL = SimpleNamespace(rule=rule_of(task_for(LABELS, multi_label=True)), labels=LABELS)
 OK, TOXIC = dict.fromkeys(LABELS, 0), {"toxicity": 1}
 
 
-def known(*files, **reading):
+def known(*files, options=None, labels=None):
     """For each row, the labels that are known."""
-    found = read_decisions(
-        [INPUTS / "decisions" / own for own in files], TARGET, Reading(**reading)
-    )
+    paths = [INPUTS / "decisions" / own for own in files]
+    found = read_site_labels(paths, MODEL, options or ReadOptions(), labels or LabelReader())
     return [
         {label: flag for label, flag in zip(found.labels, row, strict=True) if not np.isnan(flag)}
         for row in found.table

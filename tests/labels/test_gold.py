@@ -99,7 +99,7 @@ def foreign(tmp_path):
 
 
 def test_another_persons_model_is_read_by_its_labels_names(foreign):
-    assert Classifier.load(foreign("toxic", "neutral")).target.name == "toxic"
+    assert Classifier.load(foreign("toxic", "neutral")).rule.name == "toxic"
 
 
 def test_every_command_asks_for_the_neutral_label_and_takes_it(foreign, cli, tmp_path):
@@ -118,14 +118,14 @@ def test_every_command_asks_for_the_neutral_label_and_takes_it(foreign, cli, tmp
     assert "--neutral-label" in cli("serve", model, "--port", 0).err
     assert "--neutral-label" in cli("push", model, "owner/model", "--dry-run").err
     for made in ("onnx", "merged"):
-        assert Classifier.load(tmp_path / made).target.name == "LABEL_0"
+        assert Classifier.load(tmp_path / made).rule.name == "LABEL_0"
 
 
 def test_a_stored_choice_counts_as_the_users(trained, tmp_path):
     config = shutil.copytree(trained["haspeede2"], tmp_path / "model") / "config.json"
     names = {"id2label": {0: "rosso", 1: "verde"}, "label2id": {"rosso": 0, "verde": 1}}
     write_json(config, read_json(config) | names)
-    assert Classifier.load(config.parent).target.name == "verde"
+    assert Classifier.load(config.parent).rule.name == "verde"
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".xlsx"])

@@ -70,9 +70,11 @@ def probe(tmp_path_factory):
 
 def assert_agrees_with_the_library(folder, result):
     classifier = Classifier.load(folder)
-    model = classifier.model
+    model = classifier.backend.model
     assert result["classes"] == [type(item).__name__ for item in (model.config, model, model)]
-    batch = classifier.tokenizer(AWKWARD_TEXTS, padding=True, truncation=True, return_tensors="pt")
+    batch = classifier.backend.tokenizer(
+        AWKWARD_TEXTS, padding=True, truncation=True, return_tensors="pt"
+    )
     assert result["ids"] == batch["input_ids"].tolist()
     assert result["ids"][2] == result["ids"][3], "preprocessing was lost"
     logits = model(**batch).logits.tolist()

@@ -12,11 +12,14 @@ from types import SimpleNamespace
 import pytest
 
 from onlstm_capsule import Classifier
+from onlstm_capsule.exporting.export import export
 from onlstm_capsule.files import read_json, write_json
-from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.inference.onnx_backend import OnnxBackend
+from onlstm_capsule.inference.torch_backend import TorchBackend
 from onlstm_capsule.inference.torch_classifier import TorchClassifier
 from onlstm_capsule.models import resolving
-from tests.support import json_lines
+from onlstm_capsule.models.resolving import resolve
+from tests.support import AWKWARD_TEXTS, json_lines, made_up_rows, write_csv
 
 PREDICT_WITHOUT_TORCH = """
 import sys
@@ -66,7 +69,7 @@ def test_first_use_survives_a_kill_and_a_race_and_never_imports_torch(cache, ada
 
 def test_an_adapter_runs_in_int8_unless_fp32_is_asked_for(cache, adapter, cli):
     rounded, exact = Classifier.load(adapter), Classifier.load(adapter, fp32=True)
-    assert (type(rounded), type(exact)) == (OnnxClassifier, TorchClassifier)
+    assert (type(rounded.backend), type(exact.backend)) == (OnnxBackend, TorchBackend)
     assert rounded.digest == exact.digest
     expected = exact.predict(["oggi sole"])[0].scores
     assert rounded.predict(["oggi sole"])[0].scores == pytest.approx(expected, abs=0.05)
@@ -139,3 +142,26 @@ def test_a_failing_proxy_is_named_and_no_folder_is_blamed(cache, adapter, tmp_pa
         result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
         proxy.shutdown()
     assert "from the Hub: 407" in result.stdout and "directory" not in result.stdout
+
+
+def test_a_network_read_on_demand_is_the_merged_one(adapter):
+    whole, on_demand = (TorchClassifier.of(resolve(adapter), "cpu", lazy) for lazy in (False, True))
+    assert on_demand.model.num_parameters() < whole.model.num_parameters() / 2
+    assert on_demand.source_digest == whole.source_digest
+    expected = whole.probabilities(AWKWARD_TEXTS)
+    assert on_demand.probabilities(AWKWARD_TEXTS) == pytest.approx(expected, abs=1e-6)
+
+
+def test_an_adapted_model_reuses_its_parents_graph(cli, adapter, tmp_path, monkeypatch):
+    rows = [(text, int(kind == 2)) for _, text, kind in made_up_rows(60, 3, 7)]
+    table = write_csv(tmp_path / "a.csv", [("text", "spam"), *rows])
+    first, second = tmp_path / "first", tmp_path / "second"
+    assert cli("adapt", adapter, table, "--label-column", "spam", "--output", first).status == 0
+    export(first, tmp_path / "whole")
+    monkeypatch.setattr("onlstm_capsule.exporting.export.export", lambda *_: 1 / 0)
+    assert cli("adapt", first, "--threshold", "spam=0.9", "--output", second).status == 0
+    expected = Classifier.load(tmp_path / "whole").probabilities(AWKWARD_TEXTS)
+    for folder in (first, second):
+        reused, exact = Classifier.load(folder), Classifier.load(folder, fp32=True)
+        assert reused.probabilities(AWKWARD_TEXTS) == pytest.approx(expected, abs=1e-5)
+        assert (reused.digest, reused.rule) == (exact.digest, exact.rule)

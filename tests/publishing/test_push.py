@@ -166,7 +166,9 @@ def test_a_failure_is_explained_and_pushing_again_is_safe(
 
 def test_shards_replace_the_single_file_of_an_earlier_push(hub, cli, model, unproved, tmp_path):
     cli("push", model, REPO)
-    Classifier.load(model).model.save_pretrained(tmp_path / "sharded", max_shard_size="100KB")
+    Classifier.load(model).backend.model.save_pretrained(
+        tmp_path / "sharded", max_shard_size="100KB"
+    )
     assert cli("push", tmp_path / "sharded", REPO, "--public").status == 0
     files = hub.repos["model", REPO].files()
     assert "model.safetensors.index.json" in files and "model.safetensors" not in files
@@ -265,7 +267,7 @@ def test_a_model_of_the_users_own_texts_is_private_and_names_nothing_of_theirs(
 def test_a_model_without_a_run_may_have_learnt_anything_and_is_private(
     hub, cli, trained, unproved, tmp_path
 ):
-    Classifier.load(trained["ami"]).model.save_pretrained(tmp_path / "tuned")
+    Classifier.load(trained["ami"]).backend.model.save_pretrained(tmp_path / "tuned")
     for model, name in ((tmp_path / "tuned", "owner/tuned"), (trained["ami"], REPO)):
         assert cli("push", model, name).status == 0
     assert [repo.private for repo in hub.repos.values()] == [True, False]
@@ -295,7 +297,7 @@ def test_a_revision_pins_a_model_and_an_adapters_base(
 
 
 def test_saving_with_push_to_hub_uploads_the_code_and_the_tokenizer(hub, trained, tmp_path):
-    Classifier.load(trained["ami"]).model.save_pretrained(
+    Classifier.load(trained["ami"]).backend.model.save_pretrained(
         tmp_path / "a", push_to_hub=True, repo_id=REPO
     )
     assert {*CODE_FILES, "tokenizer.json", "config.json"} <= set(hub.repos["model", REPO].files())

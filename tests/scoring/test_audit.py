@@ -70,7 +70,7 @@ def test_a_users_file_gets_the_same_figures(cli, exported, tmp_path, own_rows):
 def test_an_unknown_gold_label_names_its_row(cli, exported, hatecheck):
     hatecheck.write_text(hatecheck.read_text().replace("non-hateful,Muslims", "forse,Muslims"))
     result = cli("audit", exported["haspeede2"], hatecheck)
-    assert result.status == 2 and "5: label_gold must be hateful or non-hateful" in result.err
+    assert result.status == 2 and "5: label_gold is 'forse'" in result.err
 
 
 @pytest.mark.slow
@@ -94,9 +94,11 @@ def test_a_card_keeps_its_audits_when_it_is_written_again(
 ):
     run = shutil.copytree(trained["ami"], tmp_path / "run")
     assert "Its bias has not been measured" in (run / "README.md").read_text()
+    record = (run / "metrics.json").read_bytes()
     for file in (hatecheck, templates):
         assert cli("card", run, "--output", run, "--audit", file).status == 0
-    assert read_json(run / "metrics.json")["audits"]["hatecheck"] == audited(cli, run, hatecheck)
+    assert (run / "metrics.json").read_bytes() == record
+    assert read_json(run / "audits.json")["hatecheck"] == audited(cli, run, hatecheck)
     cli("card", run, "--output", tmp_path / "copy")
     card = (tmp_path / "copy" / "README.md").read_text()
     assert card == (run / "README.md").read_text()

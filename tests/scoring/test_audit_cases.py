@@ -5,7 +5,7 @@ import pytest
 
 from onlstm_capsule.corpora.terms import Terms
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.rules import are_misogynous
+from onlstm_capsule.scoring.audit import have_label
 from onlstm_capsule.scoring.audit_cases import MAX_GROUPS, read_cases
 from onlstm_capsule.tables.reader import read_rows
 from tests.support import REAL_DATA, needs_real_data, write_csv, write_workbook
@@ -90,7 +90,7 @@ def test_the_real_hatecheck_is_read_whole():
 def test_the_held_out_templates_have_both_labels_for_every_term():
     cases = read_cases(REAL_DATA / "ami2020" / "AMI2020_training_synt.tsv")
     assert (len(cases.rows) + cases.left_out, len(cases.real_rows)) == (2014, 1000)
-    harmful = are_misogynous(cases.rows)
+    harmful = have_label(cases.rows, "ami-templates")
     assert len(cases.groups) == 19
     for mask in cases.groups.values():
         counts = Counter(harmful[mask].tolist())

@@ -10,9 +10,11 @@ from scipy.special import expit
 from sklearn.metrics import f1_score, multilabel_confusion_matrix
 
 from modeling_onlstm_capsule.scores import Scorer
+from onlstm_capsule import Classifier
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.target import Overrides, Target
+from onlstm_capsule.labels.flagging import FlagRule, Overrides
 from onlstm_capsule.labels.tasks import MISOGYNY, task_for
+from onlstm_capsule.scoring.holding import hold_share
 from onlstm_capsule.scoring.report import build_report
 from onlstm_capsule.scoring.thresholds import for_precision, for_recall, operating_point
 from tests.support import (
@@ -20,6 +22,7 @@ from tests.support import (
     json_lines,
     made_up_rows,
     read_csv,
+    rule_of,
     write_csv,
 )
 
@@ -54,7 +57,7 @@ def test_a_threshold_cuts_the_sum_of_the_abusive_classes():
     scores = np.array([0.4, 0.25, 0.35])
 
     def decided(*positive, bar):
-        return Target.choose(MISOGYNY, Scorer(), Overrides(None, positive, bar)).decide(scores)
+        return FlagRule.choose(MISOGYNY, Scorer(), Overrides(None, positive, bar)).decide(scores)
 
     assert [decided(bar=bar) for bar in (None, 0.59, 0.61)] == [[2], [2], [0]]
     assert [decided("Misogynous", bar=bar) for bar in (0.25, 0.26)] == [[1], [0]]
@@ -62,12 +65,14 @@ def test_a_threshold_cuts_the_sum_of_the_abusive_classes():
 
 def test_a_threshold_on_one_of_several_labels_leaves_the_others_alone():
     task, scores = task_for("abc", multi_label=True), np.array([0.3, 0.4, 0.6])
-    assert Target.choose(task, Scorer("sigmoid"), Overrides(threshold=0.2)).decide(scores) == [
+    assert FlagRule.choose(task, Scorer("sigmoid"), Overrides(threshold=0.2)).decide(scores) == [
         2,
         1,
         0,
     ]
-    assert Target.choose(task, Scorer("sigmoid"), Overrides(None, ("a",), 0.2)).decide(scores) == [
+    assert FlagRule.choose(task, Scorer("sigmoid"), Overrides(None, ("a",), 0.2)).decide(
+        scores
+    ) == [
         2,
         0,
     ]
@@ -172,5 +177,35 @@ def test_a_share_to_hold_gives_a_threshold_without_labels(cli, adapter, tmp_path
     texts = dict.fromkeys(text for _, text, _ in made_up_rows(200, 2, 5))
     table = write_csv(tmp_path / "a.csv", [("text",), *((text,) for text in texts)])
     held = json.loads(cli("evaluate", adapter, table, "--hold", 0.1, "--json").out)["hold"]
-    scored = json_lines(cli("predict", adapter, table, "--threshold", held["threshold"]).out)
+    printed = cli("evaluate", adapter, table, "--hold", 0.1).out
+    options = re.search(r"--threshold \w+=.*", printed)[0].split()
+    scored = json_lines(cli("predict", adapter, table, *options).out)
     assert sum(row["flagged"] for row in scored) == held["flagged"] == round(0.1 * len(texts))
+
+
+def test_a_share_to_hold_goes_to_threats_before_swearing():
+    rule = rule_of(task_for(["profanity", "insult", "threat"], multi_label=True))
+    scores = np.full((1000, 3), 0.01)
+    scores[:130, 0] = np.linspace(0.98, 0.999, 130)
+    scores[200:230, 1] = np.linspace(0.6, 0.9, 30)
+    scores[300:310, 2] = 0.55
+    held = hold_share(rule, scores, 0.02)
+    assert held.flagged == 20
+    assert {name: (own.rows, own.lost) for name, own in held.labels.items()} == {
+        "threat": (10, 0),
+        "insult": (10, 20),
+        "profanity": (0, 130),
+    }
+
+
+def test_each_label_takes_its_own_threshold_and_a_site_can_store_them(cli, adapter, tmp_path):
+    options = ["--threshold", "hate=0.0001", "--threshold", "1"]
+    (row,) = json_lines(cli("predict", adapter, "--text", "oggi casa", *options).out)
+    assert (row["labels"], row["flagged"]) == (["hate"], True)
+    (own,) = Classifier.load(adapter, thresholds={"hate": 0.0001}).predict(["oggi casa"])
+    assert own.labels == ("hate",) and not Classifier.load(adapter).predict(["oggi casa"])[0].labels
+    assert cli("adapt", adapter, *options, "--output", tmp_path / "site").status == 0
+    stored = Classifier.load(tmp_path / "site").rule.thresholds
+    assert stored == {"toxicity": 1, "hate": 0.0001, "misogyny": 1}
+    refused = cli("predict", adapter, "--text", "a", "--threshold", "odio=0.3")
+    assert refused.status == 2 and "odio" in refused.err

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import sys
 import threading
@@ -10,6 +11,7 @@ from huggingface_hub import InferenceClient, constants
 from huggingface_hub.errors import HfHubHTTPError
 
 from onlstm_capsule.serving import connections
+from onlstm_capsule.serving.batcher import Batcher, QueueFull
 from tests.support import AWKWARD_TEXTS, by_label, made_up_rows
 
 JSON = {"Content-Type": "application/json"}
@@ -32,7 +34,9 @@ def held(classifier, serve, monkeypatch):
     state.batches, state.release = [], threading.Event()
 
     def waiting(windows):
-        state.batches.append([classifier.tokenizer.decode(list(own[1:-1])) for own in windows])
+        state.batches.append(
+            [classifier.backend.tokenizer.decode(list(own[1:-1])) for own in windows]
+        )
         state.set()
         assert state.release.wait(60)
         return original(windows)
@@ -201,3 +205,34 @@ def test_a_slow_answer_is_not_taken_for_an_idle_client(serve, held, monkeypatch)
 
 def test_health_answers_head(serve):
     assert client.head(f"{serve()}/health").status_code == 200
+
+
+def test_long_comments_leave_room_for_short_ones_and_get_half_of_each_batch():
+    async def run():
+        batches = []
+
+        def cut(texts):
+            return [
+                [(len(text), hash(text), n, *[0] * 29) for n in range(len(text) // 120 + 1)]
+                for text in texts
+            ]
+
+        def score(windows):
+            batches.append(sum(window[0] > 1000 for window in windows))
+            return dict.fromkeys(windows, (0.0,))
+
+        async def stays():
+            return False
+
+        batcher = Batcher(cut, score, 512)
+        texts = [letter * 100_000 for letter in "abcdef"] + [str(n) for n in range(400)]
+        asked = (batcher.submit([text], stays) for text in texts)
+        return await asyncio.gather(*asked, return_exceptions=True), batches
+
+    answers, long_windows = asyncio.run(run())
+    assert [n for n, own in enumerate(answers) if isinstance(own, QueueFull)] == [5]
+    assert min(long_windows[:-1]) >= 6
+
+
+def test_a_flood_of_one_word_counts_once_against_the_limit_of_tokens(serve):
+    assert client.post(serve(), json={"inputs": "z " * 45_000}).status_code == 200

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.decisions import Reading, read_decisions
 from onlstm_capsule.serving.feedback import Feedback
 from onlstm_capsule.tables.reader import read_rows
-from tests.support import INPUTS, made_up_rows
+from tests.support import INPUTS, made_up_rows, matrix_of
 
 
 def corals_decision(number, text, rejected, **fields):
@@ -52,7 +51,7 @@ def test_a_file_of_an_earlier_release_is_appended_to(serve, tagger, client, tmp_
     path = Path(shutil.copy(INPUTS / "decisions" / "two-attributes.csv", tmp_path))
     url = f"{serve(tagger, feedback=Feedback(path))}/comments:suggestscore"
     assert client.post(url, json=corals_decision(9, "oggi sole", 0)).is_success
-    decisions = read_decisions([path], tagger.target, Reading())
+    decisions = matrix_of([path], tagger.rule)
     assert [row.id for row in decisions.rows] == ["c1", "c2", "c3", "comment:9"]
     assert decisions.table[-1].tolist() == [0, 0, 0]
 
@@ -85,3 +84,18 @@ def test_another_table_is_not_appended_to(tmp_path):
     (path := tmp_path / "labels.csv").write_text("text,label\n")
     with pytest.raises(InputError, match="something else than feedback"):
         Feedback(path)
+
+
+def test_only_the_sites_own_client_can_post_a_decision(serve, client, tmp_path):
+    url = serve(feedback=Feedback(path := tmp_path / "a.jsonl"))
+    route, body = f"{url}/comments:suggestscore", corals_decision(1, "sole", 1, doNotStore=None)
+    for kind in ({}, {"Content-Type": "text/plain; application/json"}):
+        from_a_page = client.post(
+            route, content=json.dumps(body), headers={"Origin": "null"} | kind
+        )
+        assert from_a_page.status_code == 403
+    schemas = client.get(f"{url}/openapi.json").json()["components"]["schemas"]
+    assert client.post(route, json=schemas["SuggestRequest"]["examples"][0]).is_success
+    assert path.read_text() == ""
+    assert client.post(route, content=json.dumps(body)).is_success
+    assert [row.text for row in read_rows(path)] == ["sole"]

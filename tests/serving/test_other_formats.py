@@ -6,7 +6,7 @@ import openai
 import pytest
 from openai.types.moderation import Categories
 
-from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.labels.flagging import Overrides
 from tests.support import by_label
 
 HARMLESS, TOXIC, MISOGYNOUS = "oggi casa mare pane", "oggi sole casa sole", "tuono casa mare tuono"

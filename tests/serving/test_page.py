@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from onlstm_capsule import Classifier
+from onlstm_capsule.labels.flagging import Overrides
 from tests.support import browser_page
 
 
@@ -41,12 +42,29 @@ def test_on_a_phone_it_shows_every_label_against_its_threshold(serve, adapter):
         page.get_by_role("button").click()
         expect(page.locator("#scores li")).to_have_count(3, timeout=60_000)
         for row, (label, bar) in zip(
-            page.locator("#scores li").all(), classifier.target.thresholds.items(), strict=True
+            page.locator("#scores li").all(), classifier.rule.thresholds.items(), strict=True
         ):
             assert label in row.inner_text() and f"threshold {bar:.1%}" in row.inner_text()
         given = page.locator(".given span:first-child").all_inner_texts()
         assert sorted(given) == sorted(classifier.predict([text])[0].labels)
         assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+@pytest.mark.slow
+def test_only_the_labels_that_hold_a_comment_are_marked_or_red(serve, tagger):
+    with browser_page() as page:
+        page.goto(serve(tagger.with_overrides(Overrides(positive=("hate",)))))
+        page.get_by_role("button").click()
+        expect(page.get_by_role("alert")).to_have_text("Write a comment first.")
+        page.get_by_label("Comment").fill("a" * 100_001)
+        page.get_by_role("button").click()
+        expect(page.get_by_role("alert")).to_contain_text("too long")
+        page.get_by_label("Comment").fill("oggi sole sole")
+        page.get_by_role("button").click()
+        expect(page.locator("#label")).to_have_text("It would not be held", timeout=60_000)
+        assert page.locator("mark, .given").count() == 0
+        assert "does not count" in page.locator("#scores li").first.inner_text()
+        assert page.locator("#scores ~ #marked").count() == 1
 
 
 @pytest.mark.slow

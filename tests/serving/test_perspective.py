@@ -1,4 +1,7 @@
+import json
+
 import httplib2
+import numpy as np
 import pytest
 from googleapiclient import discovery
 from googleapiclient.errors import HttpError
@@ -7,7 +10,9 @@ from hypothesis import strategies as st
 
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.attributes import parse_mappings, resolve_attributes
+from onlstm_capsule.labels.flagging import Overrides
 from onlstm_capsule.serving.perspective import sentences
+from tests.support import made_up_rows
 
 POLITE_HATE = "oggi pioggia casa pioggia"
 
@@ -98,8 +103,43 @@ def test_a_bad_request_gets_googles_error_format(serve, client, body):
 
 
 def test_an_attribute_needs_a_label_that_the_model_has(classifier):
-    assert set(resolve_attributes(classifier.target, {})) == {"TOXICITY", "IDENTITY_ATTACK", "hate"}
+    assert set(resolve_attributes(classifier.rule, {})) == {"TOXICITY", "IDENTITY_ATTACK", "hate"}
     with pytest.raises(InputError, match="the labels are not_hate, hate"):
-        resolve_attributes(classifier.target, {"THREAT": ["threat"]})
+        resolve_attributes(classifier.rule, {"THREAT": ["threat"]})
     with pytest.raises(InputError, match="NAME=LABEL"):
         parse_mappings(["THREAT"])
+
+
+@pytest.mark.parametrize("kind", [None, "text/plain", "application/x-www-form-urlencoded"])
+def test_json_is_read_whatever_its_type_and_null_is_an_option_not_given(serve, client, kind):
+    body = json.dumps(asking("oggi", spanAnnotations=None, dropUnsupportedAttributes=None))
+    headers = {"Content-Type": kind} if kind else {}
+    answer = client.post(f"{serve()}/comments:analyze", content=body, headers=headers)
+    assert list(values(answer.json())) == ["TOXICITY"]
+
+
+@pytest.mark.parametrize("name", ["tagger", "classifier"])
+def test_rescaled_corals_threshold_holds_what_the_servers_do(serve, client, request, name):
+    model = request.getfixturevalue(name)
+    texts = [text for _, text, _ in made_up_rows(30, 4, 2)]
+    own = {"hate": 0.02, "toxicity": 0.999} if name == "tagger" else 0.3
+    model.with_overrides(Overrides().with_thresholds(own))
+
+    def toxicity(**options):
+        url = f"{serve(model, **options)}/comments:analyze"
+        return np.array(
+            [values(client.post(url, json=asking(t)).json())["TOXICITY"] for t in texts]
+        )
+
+    scores = model.probabilities(texts)
+    held = model.rule.flags(scores)
+    assert 0 < held.sum() < len(texts)
+    assert (toxicity(rescale_toxicity=True) >= 0.8).tolist() == held.tolist()
+    assert toxicity() == pytest.approx(model.rule.flag_scores(scores), abs=0.02)
+
+
+def test_the_api_docs_give_the_real_statuses_and_the_attributes(serve, tagger, client):
+    routes = client.get(f"{serve(tagger)}/openapi.json").json()["paths"]
+    analyze = routes["/comments:analyze"]["post"]
+    assert list(analyze["responses"]) == ["200", "400", "401", "503"]
+    assert "IDENTITY_ATTACK" in analyze["description"] and "422" in routes["/"]["post"]["responses"]

@@ -1,6 +1,7 @@
 """Clients that pad, overload, leave early or send odd characters."""
 
 import os
+import random
 import socket
 import threading
 import time
@@ -51,9 +52,12 @@ def test_padding_is_not_read_again_for_each_word_of_an_explanation(classifier, p
     assert all(text[start:end].strip() for start, end in occlusion.spans)
 
 
+NO_REPEATS = "".join(random.Random(0).choices("abcdefghilmno ", k=45_000))
+
+
 @pytest.mark.parametrize(
     "inputs",
-    ["\ufdfa" * 6000, "ab " * 12_000, ["ab " * 2000 + f"{n}" for n in range(9)]],
+    ["\ufdfa" * 6000, NO_REPEATS, [NO_REPEATS[n : n + 6000] for n in range(9)]],
     ids=["spelt out", "one text", "several"],
 )
 def test_a_request_is_limited_by_what_the_model_would_read(serve, client, inputs):

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import shutil
 import signal
+import sys
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +15,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from onlstm_capsule import Classifier
-from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
-from onlstm_capsule.labels.target import Overrides
+from onlstm_capsule.inference.onnx_backend import OnnxBackend
+from onlstm_capsule.labels.flagging import Overrides
 from onlstm_capsule.serving import pace
 from onlstm_capsule.serving.service import Service, Settings
 from tests.support import by_label, running_server
@@ -68,14 +69,14 @@ def test_a_threshold_that_outlives_a_reload_is_told_of(serve, adapter, tagger, c
         return Classifier.load(adapter).with_overrides(Overrides(threshold=0.25))
 
     own, given = (client.get(f"{serve(model)}/health").json() for model in (tagger, load()))
-    assert (own["thresholds_from"], own["thresholds"]) == ("the model", tagger.target.thresholds)
+    assert (own["thresholds_from"], own["thresholds"]) == ("the model", tagger.rule.thresholds)
     assert (given["thresholds_from"], {*given["thresholds"].values()}) == ("--threshold", {0.25})
 
     async def reload():
         await Service(load(), Settings(load=load)).reload()
 
     asyncio.run(reload())
-    assert "--threshold 0.25 still replaces" in caplog.text
+    assert "--threshold still replaces" in caplog.text
 
 
 def test_the_token_guards_every_post_and_the_metrics(serve, client, caplog, capfd):
@@ -108,6 +109,7 @@ def test_sighup_swaps_the_model_and_drops_no_request(exported, tmp_path, client)
             shutil.rmtree(folder)
             server.send_signal(signal.SIGHUP)
             wait_until(lambda: metric(client, url, "onlstm_failed_reloads_total") == 1)
+            assert f"The folder {folder} is gone" in server.stderr.readline()
             assert client.get(f"{url}/health").json()["digest"] == old
             shutil.copytree(exported["ami"], folder)
             server.send_signal(signal.SIGHUP)
@@ -120,6 +122,16 @@ def test_sighup_swaps_the_model_and_drops_no_request(exported, tmp_path, client)
     for answer in answers:
         scores = expected[answer.headers["X-Model-Digest"]]
         assert by_label(answer.json()[0]) == pytest.approx(scores, abs=1e-4)
+
+
+def test_sighup_during_the_start_is_kept_for_when_the_server_is_up(exported):
+    code = (
+        "import os, signal, sys\nfrom onlstm_capsule.cli import main\n"
+        "sys.modules['onlstm_capsule.cli.serve']._check_secret = "
+        "lambda *_: os.kill(os.getpid(), signal.SIGHUP)\nmain(sys.argv[1:])"
+    )
+    with running_server(exported["ami"], program=(sys.executable, "-c", code)) as (server, _):
+        assert server.stderr.readline().startswith("Loaded")
 
 
 def test_sigterm_finishes_what_is_in_flight(exported, client):
@@ -150,10 +162,10 @@ def test_a_replaced_model_is_freed_without_waiting_for_the_collector(exported):
 
 
 def test_one_comment_on_every_core_has_the_same_score(exported):
-    classifier = OnnxClassifier(exported["ami"], threads=3)
+    classifier = Classifier(OnnxBackend(exported["ami"], threads=3))
     alone = classifier.probabilities(["oggi sole"])
-    classifier.share_cores()
-    classifier.session = None
+    classifier.backend.share_cores()
+    classifier.backend.session = None
     assert classifier.probabilities(["oggi sole"]) == pytest.approx(alone, abs=1e-6)
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import pytest
 
@@ -141,3 +142,80 @@ def test_a_text_of_too_many_tokens_is_refused_by_its_line(cli, adapter, tmp_path
         "108,000 characters once spelt out"
         in cli("predict", adapter, "--text", "\ufdfa" * 6000).err
     )
+
+
+FILES = INPUTS / "files"
+INSULT = "Sei un idiota"
+LIVE_CHAT = "replayChatItemAction.actions.0.addChatItemAction.item.liveChatTextMessageRenderer"
+
+
+def texts_in(path, column=None):
+    return [row.text for row in read_rows(path, ReadOptions(column))]
+
+
+@pytest.mark.parametrize(
+    ("name", "skipped"),
+    [("envelope", 1), ("deleted-parent", 0), ("child-comments", 0), ("no-text", 1)],
+)
+def test_comments_are_found_by_their_shape(name, skipped, caplog, tmp_path):
+    assert texts_in(shutil.copy(FILES / f"{name}.json", tmp_path)) == ["ciao", INSULT]
+    assert ("left out: 1 of" in caplog.text) == bool(skipped)
+
+
+@pytest.mark.parametrize(
+    ("document", "texts", "skipped"),
+    [
+        ({"message": "OK", "data": {"items": [{"id": 1, "message": "a"}]}}, ["a"], 1),
+        ({"id": 1, "message": "a", "kids": [{"id": 2, "message": "b"}]}, ["a", "b"], 0),
+        ({"user": "x", "message": "a", "replies": [{"id": 2, "message": "b"}]}, ["a", "b"], 0),
+        ({"text": "a", "kids": [{"gone": 1, "kids": [{"text": "b"}]}]}, ["a", "b"], 0),
+        ({"text": "a #b", "tags": [{"text": "b", "at": 2}]}, ["a #b"], 0),
+        ({"text": "a", "previews": [{"text": "b", "url": "", "title": ""}]}, ["a"], 1),
+        ({"posts": [{"text": "a"}], "more": {"posts": [{"text": "b"}]}}, ["a", "b"], 0),
+    ],
+)
+def test_every_text_is_scored_or_counted(document, texts, skipped, tmp_path, caplog):
+    (path := tmp_path / "a.json").write_text(json.dumps(document))
+    assert texts_in(path) == texts
+    assert ("left out: 1 of" in caplog.text) == bool(skipped)
+
+
+@pytest.mark.parametrize(
+    ("name", "paths", "count"),
+    [
+        ("bluesky-thread.json", ["record.text", "post.record.text"], 4),
+        ("twitch-chat.json", ["message.body"], 3),
+        ("youtube.live_chat.json", ["message.runs", f"{LIVE_CHAT}.message.runs"], 3),
+    ],
+)
+def test_a_text_inside_an_object_is_read_by_the_path_that_the_refusal_gives(name, paths, count):
+    with pytest.raises(InputError, match=f"Pass --text-column {paths[0]}"):
+        texts_in(FILES / name)
+    first, *others = (texts_in(FILES / name, path) for path in paths)
+    assert len(first) == count and all(own == first for own in others)
+    assert any("sei un idiota, sparisci" in text.lower() for text in first)
+
+
+def test_a_live_chats_pieces_are_joined_with_their_emoji():
+    assert texts_in(FILES / "youtube.live_chat.json", "message.runs")[2] == "😂 taci, cretino"
+
+
+@pytest.mark.parametrize("name", ["takeout-comments.csv", "takeout-comments-old.csv"])
+def test_takeouts_texts_are_unwrapped(name):
+    assert texts_in(FILES / name)[::2] == [
+        "Bel video, grazie mille!",
+        "Sei una cicciona ripugnante.",
+    ]
+
+
+def test_json_that_a_commenter_typed_hides_nothing(tmp_path):
+    typed = '{"text":"ciao","x":"ti ammazzo"}'
+    pieces = '{"text":"@a","mention":{"externalChannelId":"U"}},{"text":" taci"}'
+    rows = [("Channel ID", "Video ID", "Comment Text"), ("c", "v", typed), ("c", "v", pieces)]
+    assert texts_in(write_csv(tmp_path / "a.csv", rows)) == [typed, "@a taci"]
+    assert texts_in(write_csv(tmp_path / "b.csv", [("id", "text"), (1, pieces)])) == [pieces]
+
+
+def test_a_slack_folders_files_without_texts_are_counted(caplog):
+    assert len(list(open_archive(str(FILES / "slack-export"), ReadOptions()))) == 2
+    assert "2 JSON files without texts are not read" in caplog.text

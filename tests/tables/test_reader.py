@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.labels.rows import gold_class
 from onlstm_capsule.labels.tasks import HATE_SPEECH, MISOGYNY
 from onlstm_capsule.limits import MAX_TEXT_CHARACTERS
 from onlstm_capsule.tables.columns import ReadOptions
 from onlstm_capsule.tables.reader import read_rows
+from tests.support import gold_of
 
 ROWS = [("007", '"Piove", dice; però no', "1"), ("8", "++ sole\u2028oggi ", "0"), ("9", "NA", "1")]
 
@@ -66,7 +66,8 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, form):
     rows = read(FORMS[form])
-    assert [(row.id, row.text, str(gold_class(row, HATE_SPEECH))) for row in rows] == ROWS
+    labelled = zip(rows, gold_of(rows, HATE_SPEECH), strict=True)
+    assert [(row.id, row.text, str(gold)) for row, gold in labelled] == ROWS
 
 
 def test_an_open_quote_does_not_swallow_the_next_rows(read):
@@ -139,7 +140,7 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(read, name, content, mess
 def test_columns_with_other_names_are_given(read):
     content = "Elenco\nn;Post;Nota;Voto\n5;a;b;1"
     (row,) = read(content, "a.csv", text_column="nota", id_column="N", label_columns=["voto"])
-    assert (row.id, row.text, gold_class(row, HATE_SPEECH)) == ("5", "b", 1)
+    assert (row.id, row.text, gold_of([row], HATE_SPEECH)) == ("5", "b", [1])
     assert row.cells == {"n": "5", "Post": "a", "Nota": "b", "Voto": "1"}
     with pytest.raises(InputError, match=r"line 2: no column is named 'numero'.*: 'n', 'Post'"):
         read(content, "a.csv", text_column="nota", id_column="numero")
@@ -182,25 +183,25 @@ def test_a_text_may_reach_the_limit_but_not_pass_it(read, name, form, excess):
 
 def test_the_two_ami_columns_make_three_classes(read):
     rows = read("1\ta\t0\t0\n2\tb\t1\t0\n3\tc\t1\t1\n4\td\t0\t1")
-    assert [gold_class(row, MISOGYNY) for row in rows[:3]] == [0, 1, 2]
+    assert gold_of(rows[:3], MISOGYNY) == [0, 1, 2]
     with pytest.raises(InputError, match="line 4: no class has misogynous=0, aggressiveness=1"):
-        gold_class(rows[3], MISOGYNY)
+        gold_of(rows, MISOGYNY)
 
 
 def test_labels_may_be_names_in_any_case_or_indices(read):
     rows = read("text,label\na, HATE\nb,0\nc,1.0", "rows.csv")
-    assert [gold_class(row, HATE_SPEECH) for row in rows] == [1, 0, 1]
+    assert gold_of(rows, HATE_SPEECH) == [1, 0, 1]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("text\ths\na\t2", "hs must be 0 or 1, got '2'"),
-        ("text\ths\na\t", "hs must be 0 or 1, got ''"),
+        ("text\ths\na\t2", "'2' is not one of not_hate, hate"),
+        ("text\ths\na\t", "no row is labelled"),
         ("text\tlabel\na\tspam", "'spam' is not one of not_hate, hate"),
-        ("text\tmisogynous\na\t1", "needs the column hs"),
+        ("text\tmisogynous\na\t1", "a 0/1 column for hs"),
     ],
 )
 def test_an_unusable_label_names_its_row(read, content, message):
     with pytest.raises(InputError, match=f"line 2: .*{message}"):
-        gold_class(read(content)[0], HATE_SPEECH)
+        gold_of(read(content), HATE_SPEECH)

@@ -16,7 +16,7 @@ from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.labels.tasks import task_for
 from onlstm_capsule.models.backbones import MODEL_CLASSES
 from onlstm_capsule.models.evidence import read_predictions
-from onlstm_capsule.training import results, run
+from onlstm_capsule.training import fitting, results
 from onlstm_capsule.training.models import backbone_of, build_config
 from onlstm_capsule.training.packing import packed
 from onlstm_capsule.training.run import train
@@ -83,18 +83,21 @@ def test_an_adapter_its_merge_and_its_export_agree(
 
 
 def test_the_merge_is_the_model_that_was_trained(tiny_recipe, corpora, tmp_path, monkeypatch):
-    seen, original = [], run.trained_tensors
+    seen, original = [], fitting.trained_tensors
     batch = tiny_tokenizer()(["oggi sole", "casa tuono tuono"], padding=True, return_tensors="pt")
 
     def watched(model, *more):
         seen.append(model.eval()(**batch).logits)
         return original(model, *more)
 
-    monkeypatch.setattr(run, "trained_tensors", watched)
+    monkeypatch.setattr(fitting, "trained_tensors", watched)
     monkeypatch.setattr(results, "choose_temperature", lambda *_: 2.0)
     train(tiny_recipe("ami", *ADAPT, "adapter.alpha=12"), tmp_path, corpora)
     assert_close(
-        Classifier.load(tmp_path, fp32=True).model(**batch).logits, seen[0] / 2, atol=5e-3, rtol=0
+        Classifier.load(tmp_path, fp32=True).backend.model(**batch).logits,
+        seen[0] / 2,
+        atol=5e-3,
+        rtol=0,
     )
 
 
@@ -202,7 +205,7 @@ def test_rounding_the_frozen_maps_once_changes_no_weight_that_is_learnt(
 ):
     recipe = tiny_recipe("ami", *ADAPT, "training.precision=bf16", "data.max_train_rows=32")
     train(recipe, tmp_path / "once", corpora)
-    monkeypatch.setattr(run, "round_frozen_maps", lambda model: None)
+    monkeypatch.setattr(fitting, "round_frozen_maps", lambda model: None)
     train(recipe, tmp_path / "always", corpora)
     once, always = (load_file(tmp_path / own / "adapter.safetensors") for own in ("once", "always"))
     assert_close(once, always, rtol=0, atol=0)

@@ -81,7 +81,9 @@ def test_a_runs_calibration_is_in_its_weights(tiny_recipe, corpora, tmp_path, mo
     logits, calibrated = np.concatenate(scores[1].window_logits(texts)), scores[2.5]
     expected = softmax(logits / 2.5, axis=1)
     assert calibrated.probabilities(texts) == pytest.approx(expected, abs=1e-5)
-    stock = pipeline("text-classification", model=calibrated.model, tokenizer=calibrated.tokenizer)
+    stock = pipeline(
+        "text-classification", calibrated.backend.model, tokenizer=calibrated.backend.tokenizer
+    )
     assert stock(texts[0])[0]["score"] == pytest.approx(expected[0].max(), abs=1e-5)
     errors = [calibration_error(gold, softmax(logits / t, axis=1)) for t in (1, 2.5)]
     recorded = metrics["calibration"]["error_before"], metrics["scores"]["validation"]

@@ -23,7 +23,7 @@ def test_a_student_learns_its_teachers_scores_and_not_the_labels(
     tiny_recipe, trained, corpora, tmp_path
 ):
     teacher = shutil.copytree(trained["haspeede2"], tmp_path / "teacher")
-    contrary = Classifier.load(teacher).model
+    contrary = Classifier.load(teacher).backend.model
     for weight in contrary.classifier.parameters():
         weight.data *= -1
     contrary.save_pretrained(teacher)
@@ -44,7 +44,7 @@ def test_several_teachers_are_averaged_and_each_is_kept_private_and_safe(
     tiny_recipe, trained, corpora, tmp_path, monkeypatch
 ):
     first, run = trained["haspeede2"], tmp_path / "run"
-    louder = Classifier.load(second := shutil.copytree(first, tmp_path / "second")).model
+    louder = Classifier.load(second := shutil.copytree(first, tmp_path / "second")).backend.model
     for weight in louder.classifier.parameters():
         weight.data *= 3
     louder.save_pretrained(second)

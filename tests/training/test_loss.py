@@ -30,17 +30,19 @@ def test_an_unknown_label_gets_no_gradient():
 def test_training_gives_a_long_text_the_logits_that_predicting_does(trained, adapter, kind, filler):
     classifier = Classifier.load(trained["ami"] if kind == "classes" else adapter, fp32=True)
     texts = ["oggi casa " * filler + "tuono tuono", "sole"]
-    overlap = classifier.scorer.window_overlap
-    rows = windows.encode(texts, np.zeros((2, 3)), classifier.tokenizer, overlap, truncate=False)
+    rows = windows.encode(
+        texts, np.zeros((2, 3)), classifier.backend.tokenizer, classifier.scorer, truncate=False
+    )
     batch = windows.collate(list(rows), pad_token_id=1, multiple=8)
-    logits = windows.text_logits(classifier.model, classifier.model, batch, classifier.scorer)
+    logits = windows.text_logits(
+        classifier.backend.model, classifier.backend.model, batch, classifier.scorer
+    )
     expected = [classifier.scorer.join(own) for own in classifier.window_logits(texts)]
     assert logits.requires_grad
     assert logits.detach().numpy() == pytest.approx(np.array(expected), abs=1e-4)
 
 
 def test_the_papers_recipes_read_only_the_start(adapter):
-    rows = windows.encode(
-        ["oggi " * 99], np.zeros((1, 3)), Classifier.load(adapter, fp32=True).tokenizer, 0.5, True
-    )
+    model = Classifier.load(adapter, fp32=True).backend
+    rows = windows.encode(["oggi " * 99], np.zeros((1, 3)), model.tokenizer, model.scorer, True)
     assert list(map(len, rows[0]["windows"])) == [32]

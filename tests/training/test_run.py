@@ -115,7 +115,7 @@ def test_an_interrupted_run_resumes_to_the_unbroken_result(
 def test_a_run_stopped_while_scoring_finishes(tiny_recipe, corpora, tmp_path, monkeypatch):
     recipe = tiny_recipe("ami")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("onlstm_capsule.training.run.score_sets", lambda *_: 1 / 0)
+        patch.setattr("onlstm_capsule.training.fitting.score_sets", lambda *_: 1 / 0)
         train(recipe, tmp_path, corpora)
     trained = [
         weights(own)["roberta.pooler.dense.weight"] for own in tmp_path.glob("*/checkpoint-*")

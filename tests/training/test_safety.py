@@ -16,7 +16,7 @@ from torch.testing import assert_close
 from onlstm_capsule import Classifier
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference import classifier
-from onlstm_capsule.inference.onnx_classifier import OnnxClassifier
+from onlstm_capsule.inference.onnx_backend import OnnxBackend
 from onlstm_capsule.models.evidence import read_predictions
 from onlstm_capsule.training.run import train
 from onlstm_capsule.training.trainer import FoldTrainer
@@ -96,8 +96,8 @@ def test_unusable_weights_get_a_message_and_no_scores(trained, cli, tmp_path, da
 
 
 def test_scores_that_are_not_numbers_are_an_error(exported, monkeypatch):
-    classifier, original = Classifier.load(exported["ami"]), OnnxClassifier._run
-    monkeypatch.setattr(OnnxClassifier, "_run", lambda *given: original(*given) * float("nan"))
+    classifier, original = Classifier.load(exported["ami"]), OnnxBackend._run
+    monkeypatch.setattr(OnnxBackend, "_run", lambda *given: original(*given) * float("nan"))
     with pytest.raises(InputError, match="not numbers"):
         classifier.predict(["ciao"])
 

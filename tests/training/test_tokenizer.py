@@ -60,4 +60,6 @@ def test_a_trained_model_passes_its_rules_on_once(adapter, trained):
     for model, lower in ((adapter, True), (trained["ami"], False)):
         tokenizer = build_tokenizer(model)
         assert (tokenizer("SOLE") == tokenizer("sole")) == lower
-        assert split_rules(tokenizer) == split_rules(Classifier.load(model, fp32=True).tokenizer)
+        assert split_rules(tokenizer) == split_rules(
+            Classifier.load(model, fp32=True).backend.tokenizer
+        )

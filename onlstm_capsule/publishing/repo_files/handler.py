@@ -5,8 +5,6 @@ from typing import Any
 
 from transformers import pipeline
 
-BATCH_SIZE = 16
-
 
 class EndpointHandler:
     def __init__(self, path: str = "") -> None:
@@ -26,4 +24,4 @@ class EndpointHandler:
             raise ValueError(
                 f'"function_to_apply" must be softmax, sigmoid or none, got {function!r}.'
             )
-        return self.classify(texts, top_k=top_k, function_to_apply=function, batch_size=BATCH_SIZE)
+        return self.classify(texts, top_k=top_k, function_to_apply=function)

@@ -1,0 +1,54 @@
+// The page that scores comments on the visitor's own machine.
+
+import { loadModel } from "./model.js";
+import { byId, objection, showVerdict } from "./verdict.js";
+
+const megabytes = (bytes) => Math.round(bytes / 1e6);
+
+function showProgress(done, total) {
+  Object.assign(byId("progress"), { max: total, value: done });
+  byId("status").textContent =
+    done < total ? `Downloading the model: ${megabytes(done)} of ${megabytes(total)} MB` : "Starting the model…";
+}
+
+export const model = loadModel(showProgress);
+model.then(
+  () => (byId("loading").hidden = true),
+  (error) => (byId("status").textContent = `The model could not be loaded. Reload the page to try again. (${error.message})`),
+);
+
+let pending = new AbortController();
+
+// A verdict, shown or still on its way, is of the comment as it was.
+function forget() {
+  pending.abort();
+  byId("result").hidden = true;
+  byId("error").textContent = "";
+  byId("submit").textContent = "Score";
+}
+
+byId("comment").addEventListener("input", forget);
+byId("form").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  forget();
+  const [{ signal }, text] = [(pending = new AbortController()), byId("comment").value];
+  try {
+    if (objection(text)) throw new Error(objection(text));
+    byId("submit").textContent = "Scoring…";
+    const { heldFor, scores, thresholds } = await (await model)(text, signal);
+    signal.throwIfAborted();
+    showVerdict(heldFor, scores, thresholds, [...thresholds.keys()]);
+    byId("label").focus();
+  } catch (error) {
+    if (signal.aborted) return;
+    byId("error").textContent = error.message;
+  }
+  byId("submit").textContent = "Score";
+});
+
+for (const button of byId("examples").querySelectorAll("button")) {
+  button.addEventListener("click", () => {
+    byId("comment").value = button.textContent;
+    byId("form").requestSubmit();
+  });
+}
