@@ -7,7 +7,7 @@ BIN := .venv/bin
 # Each worker takes whole files, so that a file's fixtures are made once.
 PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
-.PHONY: install quickstart test test-slow test-all lint
+.PHONY: install quickstart test test-slow test-all lint docs
 
 install: .venv/installed
 
@@ -24,6 +24,11 @@ install: .venv/installed
 	.venv-endpoint/bin/python -m pip install --quiet transformers==4.51.3
 	touch $@
 
+# The static page's libraries. The page itself checks their digests.
+tests/node_modules: tests/package.json
+	cd tests && npm install --silent --ignore-scripts --no-package-lock --no-audit --no-fund
+	touch $@
+
 quickstart: install
 	$(BIN)/python examples/quickstart.py
 
@@ -35,6 +40,9 @@ test-slow: install
 
 test-all: install
 	$(PYTEST)
+
+docs: install
+	$(BIN)/mkdocs build --strict --quiet
 
 # mypy reads the built wheel, where the three top-level folders are sub-packages.
 lint: install

@@ -32,6 +32,7 @@ class Credit(Section):
 
     @property
     def is_non_commercial(self) -> bool:
+        """Whether the licence forbids commercial use."""
         return "nc" in re.split(r"\W", (self.licence or "").lower())
 
     @property
@@ -89,7 +90,10 @@ class Split(Section):
 
 
 class Download(Section):
-    """`save_as` is a folder and a file's name, below `--data`."""
+    """A public file of a corpus, with its digest.
+
+    `save_as` is a folder and a file's name, below `--data`.
+    """
 
     address: Annotated[str, Field(pattern=r"^https?://[!-~]+$")]
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -97,7 +101,9 @@ class Download(Section):
 
 
 class CorpusSpec(Credit):
-    """`rows` is the size of `file` as released, and `folder` is where the spec itself lies.
+    """How to read one corpus, and whom to credit for it.
+
+    `rows` is the size of `file` as released, and `folder` is where the spec itself lies.
 
     The rows of `more_files` follow those of `file`, and count in `rows`.
     `model_labels` is a table of ids and labels, which fills in what the rules leave unknown.
@@ -138,17 +144,21 @@ class CorpusSpec(Credit):
 
     @property
     def where_to_get(self) -> str:
+        """Where the corpus comes from, and how to prepare it."""
         return f"{self.title} comes from {self.source} ({self.licence}). {self.preparation}"
 
     def as_credit(self) -> Credit:
+        """Give the part of the spec that a model's card shows."""
         return Credit(**{field: getattr(self, field) for field in Credit.model_fields})
 
 
 def spec_names() -> list[str]:
+    """List the bundled corpora."""
     return sorted(path.stem for path in SPECS.glob("*.yaml"))
 
 
 def load_spec(name_or_path: str) -> CorpusSpec:
+    """Read a bundled corpus's spec by its name, or any spec by its path."""
     is_ours = name_or_path in spec_names()
     path = SPECS / f"{name_or_path}.yaml" if is_ours else Path(name_or_path)
     if not path.is_file():

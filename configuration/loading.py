@@ -43,11 +43,12 @@ class _Loader(yaml.SafeLoader):
 
 
 def recipe_names() -> list[str]:
+    """List the bundled recipes."""
     return sorted(path.stem for path in RECIPES.glob("*.yaml"))
 
 
 def recipe_keys(section: type[Section] = Recipe, prefix: str = "") -> Iterator[str]:
-    """Every dotted key, sections included."""
+    """Yield every dotted key of a recipe, sections included."""
     for name, field in section.model_fields.items():
         yield prefix + name
         for kind in (field.annotation, *get_args(field.annotation)):
@@ -56,6 +57,17 @@ def recipe_keys(section: type[Section] = Recipe, prefix: str = "") -> Iterator[s
 
 
 def load_recipe(name_or_path: str | Path, changes: Sequence[str] = ()) -> Recipe:
+    """Read a recipe, apply changes to it, and check it.
+
+    Args:
+        name_or_path: A bundled recipe's name, or a YAML file.
+        changes: Each is `KEY=VALUE`, as for `train --set`.
+
+    Example:
+        ```python
+        recipe = load_recipe("ami", ["training.epochs=2"])
+        ```
+    """
     source = str(name_or_path)
     path = RECIPES / f"{source}.yaml" if source in recipe_names() else Path(source)
     if not path.is_file():
@@ -84,10 +96,12 @@ def load_recipe(name_or_path: str | Path, changes: Sequence[str] = ()) -> Recipe
 
 
 def dump_recipe(recipe: Recipe) -> str:
+    """Write a recipe as YAML that `load_recipe` reads back."""
     return yaml.safe_dump(recipe.model_dump(exclude_none=True), sort_keys=False)
 
 
 def parse_yaml(content: str | bytes, source: str) -> Any:
+    """Parse YAML, and name its `source` in the error if it is not valid."""
     try:
         return yaml.load(content, _Loader)
     except yaml.YAMLError as error:

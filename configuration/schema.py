@@ -50,6 +50,8 @@ Precision = Literal["auto", "fp32", "bf16"]
 
 
 class Section(BaseModel):
+    """A part of a recipe. It cannot be changed, and refuses a key that it does not know."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
@@ -70,6 +72,8 @@ class HeadSettings(Section):
 
 
 class ModelSettings(Section):
+    """The recipe's `model` section: the architecture, its encoder and how it reads texts."""
+
     architecture: Architecture
     backbone: str = "FacebookAI/xlm-roberta-base"
     layers: Count | None = None
@@ -92,7 +96,7 @@ class ModelSettings(Section):
 
 
 class AdapterSettings(Section):
-    """Low-rank adapters on every linear map of the layers that are not frozen."""
+    """The recipe's `adapter` section: low-rank factors on each layer that is not frozen."""
 
     rank: Count = 16
     alpha: Rate = 32
@@ -115,6 +119,8 @@ class MixedCorpus(Section):
 
 
 class DataSettings(Section):
+    """The recipe's `data` section: the corpora, and how they are split."""
+
     corpus: Name | None = None
     labels: Annotated[list[Name], Field(min_length=1)] | None = None
     mixture: dict[Name, MixedCorpus | None] | None = None
@@ -194,10 +200,13 @@ class DataSettings(Section):
 
     @property
     def chosen_folds(self) -> list[int]:
+        """The numbers of the folds to train."""
         return list(range(1, self.folds + 1)) if self.fold == "all" else [self.fold]
 
 
 class TrainingSettings(Section):
+    """The recipe's `training` section: the optimiser, its schedule and the calibration."""
+
     seed: Annotated[Whole, Field(lt=2**32)] = 42
     epochs: Count = 3
     batch_size: Count = 16
@@ -234,6 +243,8 @@ class TrainingSettings(Section):
 
 
 class DistillationSettings(Section):
+    """The recipe's `distillation` section: the teachers, and how much they count."""
+
     teacher: Name | Annotated[list[Name], Field(min_length=1)]
     teacher_weights: list[Rate] | None = None
     ngram_weight: Rate | None = None
@@ -258,7 +269,7 @@ class Stage(Section):
 
 
 class Recipe(Section):
-    """All that decides a run's result, but for the data itself."""
+    """Everything that decides a run's result, but for the data itself."""
 
     name: str
     guided_by: str | None = None
@@ -292,7 +303,7 @@ class Recipe(Section):
         return self
 
     def stage_recipes(self) -> list["Recipe"]:
-        """Each stage as a recipe of its own. A recipe without stages is its only one."""
+        """Give each stage as a recipe of its own. A recipe without stages is its only one."""
         if not self.stages:
             return [self]
         shared = self.model_dump(exclude={"stages", "guided_by"}, exclude_none=True)
@@ -304,5 +315,6 @@ class Recipe(Section):
 
     @property
     def teachers(self) -> list[str]:
+        """The names of the models that teach it."""
         named = self.distillation.teacher if self.distillation else []
         return [named] if isinstance(named, str) else named

@@ -33,16 +33,22 @@ class _Study(_Arm):
 
 @dataclass(frozen=True)
 class PlannedRun:
+    """One run of a study: an arm's recipe at one seed."""
+
     arm: str
     recipe: Recipe
 
     @property
     def path(self) -> Path:
+        """The run's folder, within the study's."""
         return Path(self.arm, f"seed-{self.recipe.training.seed}")
 
 
 def load_study(path: str | Path) -> list[PlannedRun]:
-    """Every arm's first seed comes before any second one, so that a part of a study is of use."""
+    """Read a study's file, and list its runs.
+
+    Every arm's first seed comes before any second one, so that a part of a study is of use.
+    """
     study = _read(path := Path(path))
     arms = {name: arm or _Arm() for name, arm in study.arms.items()}
     if (count := sum(len(arm.seeds or study.seeds or [0]) for arm in arms.values())) > MAX_RUNS:

@@ -11,6 +11,7 @@ from onlstm_capsule.scoring.audit_sections import Section, sections
 
 
 def audit_sections(recorded: Mapping[str, Any]) -> list[Section]:
+    """Give the tables of the recorded audits, with their cells safe for Markdown."""
     return [
         Section(
             section.title,
@@ -24,5 +25,5 @@ def audit_sections(recorded: Mapping[str, Any]) -> list[Section]:
 
 
 def as_markdown_text(text: str) -> str:
-    """A group's or a label's name cannot end its cell, or become a link, a tag or a formula."""
+    """Escape a name, so that it cannot end its cell or become a link, a tag or a formula."""
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(text.split()))

@@ -46,7 +46,7 @@ def add_factors(weight: Tensor, factors: Mapping[str, Tensor], name: str, scale:
 
 
 def unmerged_model(folder: Path, **hub: Any) -> tuple[Any, dict[str, Tensor]]:
-    """The base under the adapter's head, and the factors that are yet to be added to it."""
+    """Load the base under the adapter's head, and give the factors yet to be added to it."""
     record = _record(folder)
     base = record["base"]
     if base["revision"] is None and weights_digest(Path(base["name"])) != base["weights_digest"]:
@@ -83,7 +83,7 @@ def adapter_tokenizer(folder: Path, options: Mapping[str, Any] | None = None, **
 
 
 def weights_digest(checkpoint: Path) -> str:
-    """What pins a base that lies in a folder."""
+    """Hash the weights of a base that lies in a folder, which is what pins it."""
     files = sorted([*checkpoint.glob("model*.safetensors"), *checkpoint.glob("pytorch_model*.bin")])
     return hashlib.sha256("".join(map(_digest, files)).encode()).hexdigest()
 

@@ -57,6 +57,7 @@ class XLMRobertaHeadConfig(XLMRobertaConfig):
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        """Build a config from stored fields and a caller's overrides, and check it."""
         # transformers applies overrides after construction, where they would escape the checks.
         own_fields = {
             *inspect.signature(cls.__init__).parameters,
@@ -150,6 +151,7 @@ class XLMRobertaCnnOnLstmConfig(XLMRobertaHeadConfig):
         super().__init__(**kwargs)
 
     def check(self) -> None:
+        """Raise if a field of the convolutions or the ON-LSTM is out of range."""
         super().check()
         self._check_onlstm_head()
         self._check_counts("conv_channels", "k_max")
@@ -196,6 +198,7 @@ class XLMRobertaOnLstmCapsuleConfig(XLMRobertaHeadConfig):
         super().__init__(**kwargs)
 
     def check(self) -> None:
+        """Raise if a field of the ON-LSTM or the capsules is out of range."""
         super().check()
         self._check_onlstm_head()
         self._check_counts("num_capsules", "capsule_dim", "routing_iterations")

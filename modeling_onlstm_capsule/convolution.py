@@ -39,6 +39,7 @@ class WideConvolutions(nn.Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw new weights, uniformly and scaled by the widest kernel's inputs."""
         bound = (self.weight.shape[1] * max(self.kernel_sizes)) ** -0.5
         nn.init.uniform_(self.weight, -bound, bound)
         nn.init.zeros_(self.bias)

@@ -31,22 +31,24 @@ _POSITIONS = "embeddings.position_embeddings.weight"
 
 
 def model_class_of(model_type: str) -> Any:
+    """Find the classifier class for a config's `model_type`."""
     return next(own for own in CLASSIFIERS if own.config_class.model_type == model_type)
 
 
 def last_layer(model: Any) -> Any:
+    """Give the linear layer that makes a classifier's logits."""
     return getattr(model.classifier, "out_proj", model.classifier)
 
 
 @torch.no_grad()
 def fold_temperature(model: Any, temperature: float) -> None:
-    """In the weights, a calibration reaches every loader, and further training moves it along."""
+    """Divide the last layer by a temperature, so that every loader gets calibrated scores."""
     for weight in last_layer(model).parameters():
         weight /= temperature
 
 
 def load_encoder(source: str, config: Any, **hub: Any) -> tuple[Any, list[str]]:
-    """A classifier in fp32 with the weights of `source` that fit `config`, and the rest's names."""
+    """Load a classifier in fp32 with the weights that fit `config`, and name the rest."""
     kind = PreTrainedConfig.get_config_dict(source, **hub)[0]
     if kind.get("model_type") == "bert":
         model, unloaded = with_weights(config, _bert_weights(source, config, hub))
@@ -58,6 +60,7 @@ def load_encoder(source: str, config: Any, **hub: Any) -> tuple[Any, list[str]]:
 
 
 def with_weights(config: Any, weights: Mapping[str, Tensor]) -> tuple[Any, list[str]]:
+    """Build a classifier from tensors, and name the weights that they did not fill."""
     return _load(None, config, state_dict=weights)
 
 

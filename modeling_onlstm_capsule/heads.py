@@ -15,7 +15,7 @@ from .onlstm import OnLstm
 
 
 class CnnOnLstmHead(nn.Module):
-    """Figure 2: convolutions, k-max pooling, then an ON-LSTM over the k pooled positions."""
+    """The head of figure 2: convolutions, k-max pooling, then an ON-LSTM over what is kept."""
 
     def __init__(self, config: XLMRobertaCnnOnLstmConfig) -> None:
         super().__init__()
@@ -35,6 +35,7 @@ class CnnOnLstmHead(nn.Module):
     def forward(
         self, tokens: Tensor, mask: Tensor, shown: dict[str, Tensor] | None = None
     ) -> Tensor:
+        """Turn `(batch, length, width)` tokens into `(batch, output_size)` features."""
         lengths = mask.sum(dim=1)
         maps = self.convolutions(tokens, mask)
         pooled = [
@@ -46,7 +47,7 @@ class CnnOnLstmHead(nn.Module):
 
 
 class OnLstmCapsuleHead(nn.Module):
-    """Figure 3: an ON-LSTM over the tokens, whose states vote for the capsules."""
+    """The head of figure 3: an ON-LSTM over the tokens, whose states vote for capsules."""
 
     def __init__(self, config: XLMRobertaOnLstmCapsuleConfig) -> None:
         super().__init__()
@@ -66,4 +67,5 @@ class OnLstmCapsuleHead(nn.Module):
     def forward(
         self, tokens: Tensor, mask: Tensor, shown: dict[str, Tensor] | None = None
     ) -> Tensor:
+        """Turn `(batch, length, width)` tokens into `(batch, output_size)` features."""
         return self.capsules(self.onlstm(tokens, mask, shown), mask, shown).flatten(1)

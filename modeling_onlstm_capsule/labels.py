@@ -26,11 +26,12 @@ def _key(label: str) -> str:
 
 
 def sounds_neutral(label: str) -> bool:
+    """Tell whether a label's name says that a text is harmless."""
     return _NEUTRAL.match(_key(label)) is not None
 
 
 def neutral_by_name(labels: Sequence[str]) -> int | None:
-    """The index of the one label whose name says that it is harmless, or that is no beside yes."""
+    """Find the one label whose name says that it is harmless, or that is no beside yes."""
     keys = [_key(label) for label in labels]
     for no, yes in _NO_AND_YES:
         if sorted(keys) == sorted((no, yes)):

@@ -122,7 +122,7 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
         carry_tokenizer(self.config, folder)
 
     def to_pipeline(self, tokenizer: Any, **kwargs: Any) -> Any:
-        """The pipeline that reads long texts. Given a model object, `pipeline()` does not."""
+        """Make the pipeline that reads long texts, as `pipeline()` does not for an object."""
         # transformers also needs this line to fetch the pipeline's file with the model's.
         from .pipeline_onlstm_capsule import WindowedTextClassificationPipeline
 

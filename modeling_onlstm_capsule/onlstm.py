@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 def project(inputs: Tensor, weight: Tensor, mask: Tensor | None) -> Tensor:
-    """A linear map of each step. With a `mask`, padding is skipped, and comes out as zeros.
+    """Apply a linear map to each step. With a `mask`, padding comes out as zeros.
 
     Only training passes one: it makes shapes depend on the data, which tracing cannot follow.
     """
@@ -35,6 +35,7 @@ class OnLstm(nn.Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw new weights, uniformly and scaled by the number of inputs."""
         for weight in (self.input_weight, self.recurrent_weight):
             bound = weight.shape[1] ** -0.5
             nn.init.uniform_(weight, -bound, bound)

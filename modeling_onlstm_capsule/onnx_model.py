@@ -29,6 +29,7 @@ _OUTSIDE_THE_GRAPH = (
     "id2label", "label2id", "label_thresholds", "calibration_temperature", "neutral_label_id",
     "window_rule", "window_overlap", "sentence_window", "cut_long_sentences", "problem_type",
     "model_type", "architectures", "dtype", "transformers_version", "tokenizer_class",
+    "use_cache",
 )  # fmt: skip
 
 

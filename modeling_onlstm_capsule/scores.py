@@ -23,7 +23,7 @@ _SENTENCE_OVERLAP = 0.25
 
 
 def window_length(config: Mapping[str, Any], requested: int) -> int:
-    """`requested` tokens, or as many as the backbone has positions for."""
+    """Give `requested` tokens, or as many as the backbone has positions for."""
     return min(requested, config["max_position_embeddings"] - config["pad_token_id"] - 1)
 
 
@@ -42,7 +42,7 @@ def split_windows(ids: Sequence[int], length: int, overlap: float) -> list[list[
 
 
 def sentence_starts(pieces: Sequence[str], most: int) -> list[int]:
-    """Where to cut a text's tokens into runs of whole sentences, of `most` tokens if they fit.
+    """Find where to cut tokens into runs of whole sentences, of `most` tokens if they fit.
 
     A text that is not half as long again stays whole, and a quotation stays with its reply.
     """
@@ -132,7 +132,10 @@ class Scorer:
         )
 
     def windows(self, ids: Sequence[int], pieces: Sequence[str], length: int) -> list[list[int]]:
-        """`pieces` spell the `ids`. Short windows keep harmless sentences from hiding an insult."""
+        """Cut a text's tokens into windows.
+
+        `pieces` spell the `ids`. Short windows keep harmless sentences from hiding an insult.
+        """
         if not (most := self.sentence_window):
             return split_windows(ids, length, self.window_overlap)
         spans = list(pairwise([1, *sentence_starts(pieces, most), len(ids) - 1]))
@@ -142,7 +145,7 @@ class Scorer:
         return [own for run in runs for own in split_windows(run, length, self.window_overlap)]
 
     def deciding_windows(self, window_logits: NDArray) -> NDArray[np.intp]:
-        """For each label, the window whose logit the rule `max` takes."""
+        """Find, for each label, the window whose logit the rule `max` takes."""
         if self.activation != "softmax":
             return window_logits.argmax(axis=0)
         if len(window_logits) == 1:
@@ -153,7 +156,7 @@ class Scorer:
         return np.full(window_logits.shape[1], neutral.argmin())
 
     def join(self, window_logits: ArrayLike) -> NDArray[np.float64]:
-        """`(windows, labels)` to `(labels,)`."""
+        """Join a text's `(windows, labels)` logits into `(labels,)`."""
         logits = np.asarray(window_logits, dtype=np.float64)
         if self.window_rule == "mean":
             return logits.mean(axis=0)
@@ -162,7 +165,7 @@ class Scorer:
     def scores(
         self, window_logits: ArrayLike, activation: str | None = None
     ) -> NDArray[np.float64]:
-        """One text's score for each label. The activation `none` gives its uncalibrated logits."""
+        """Give one text's score for each label, or its logits with the activation `none`."""
         logits, activation = self.join(window_logits), activation or self.activation
         if activation == "none":
             return logits
@@ -173,7 +176,7 @@ class Scorer:
         return _activate(logits / self.calibration_temperature, self.activation)
 
     def decide(self, scores: NDArray, harmful: Sequence[int] | None = None) -> list[int]:
-        """The labels that a text gets, likeliest first: one, unless the model is multi-label.
+        """List the labels that a text gets, likeliest first. Only multi-label gives several.
 
         A text is harmful if its `harmful` labels, by default all but the neutral one, together
         reach the threshold. Where labels do not exclude each other, each must reach its own.

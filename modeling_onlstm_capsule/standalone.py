@@ -32,7 +32,7 @@ TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 
 
 def remote_code_fields(model_class: Any) -> dict[str, Any]:
-    """The config's entries that point the Auto classes and `pipeline()` at the copied code."""
+    """Give the config's entries that point the Auto classes and `pipeline()` at our code."""
 
     def reference(code_class: type) -> str:
         return f"{code_class.__module__.rpartition('.')[2]}.{code_class.__name__}"
@@ -58,12 +58,13 @@ def remote_code_fields(model_class: Any) -> dict[str, Any]:
 
 
 def copy_code(folder: Path, names: Iterable[str] = CODE_FILES) -> None:
+    """Copy the model's code into a folder, so that it loads without this package."""
     for name in names:
         shutil.copyfile(Path(__file__).with_name(name), folder / name)
 
 
 def adapter_pointers(id2label: Mapping[Any, str]) -> dict[str, dict[str, Any]]:
-    """By file, what sends the Auto classes and `pipeline()` to the code that merges an adapter."""
+    """Give the content of each file that sends the Auto classes to an adapter's loader."""
     model, pipeline = "adapters.AdapterModel", "adapters.WindowedTextClassificationPipeline"
     config = {
         "model_type": ADAPTER_TYPE,
@@ -82,7 +83,7 @@ def adapter_pointers(id2label: Mapping[Any, str]) -> dict[str, dict[str, Any]]:
 
 
 def portable_tokenizer_config(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that transformers 4 and 5 both read, without any path from the machine."""
+    """Keep the settings that transformers 4 and 5 both read, and no local path."""
     endings = ("_token", "_side", "model_max_length", "model_input_names")
     kept = {key: value for key, value in config.items() if key.endswith(endings)}
     return {**kept, "tokenizer_class": TOKENIZER_CLASS}

@@ -21,6 +21,7 @@ class PortableTokenizer(PreTrainedTokenizerFast):
     """A generic fast tokenizer that is saved under a class name that every release knows."""
 
     def save_pretrained(self, save_directory: str | Path, *args: Any, **kwargs: Any) -> Any:
+        """Save the tokenizer with settings that transformers 4 can read too."""
         files = super().save_pretrained(save_directory, *args, **kwargs)
         path = Path(save_directory) / "tokenizer_config.json"
         settings = portable_tokenizer_config(json.loads(path.read_bytes()))
@@ -29,12 +30,13 @@ class PortableTokenizer(PreTrainedTokenizerFast):
 
 
 def as_steps(normaliser: Any) -> Steps:
+    """List a normaliser's steps, as `tokenizer.json` holds them."""
     state = json.loads(normaliser.__getstate__()) if normaliser else {"normalizers": []}
     return state.get("normalizers", [state])
 
 
 def split_rules(tokenizer: Any) -> tuple[Steps, Steps]:
-    """Our rules, if it has any, and the backbone's own steps."""
+    """Split a tokenizer's normaliser into our rules, if any, and the backbone's steps."""
     steps = as_steps(tokenizer.backend_tokenizer.normalizer)
     if _LAST_RULE not in steps:
         return [], steps

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from onlstm_capsule.word_lists import HOLDS_ABUSE
+
 _DOMAINS = "com|org|net|it|eu|info|me|ly|be|co|gl|io|tv"
 LINK_START = rf"(?i:https?://|\bwww\.|(?<![\w.@-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}(?:{_DOMAINS})/)"
 # A link ends where a comment's words could begin. Commas in one come before numbers, as on a map.
@@ -21,10 +23,7 @@ def repeat_group(text: str) -> str:
 
 
 def distinct_comment(text: str) -> str:
-    """Do as `repeat_group`, but keep the emoji, since one can turn praise into an insult."""
-    signs = (
-        dict.fromkeys(sign for sign in text if unicodedata.category(sign) == "So")
-        if not text.isascii()
-        else ()
-    )
-    return " ".join([repeat_group(text), *signs])
+    """Do as `repeat_group`, but keep what can turn praise into abuse: emoji, and rude handles."""
+    signs = [] if text.isascii() else [own for own in text if unicodedata.category(own) == "So"]
+    rude = filter(HOLDS_ABUSE.search, HANDLES_AND_LINKS.findall(text))
+    return " ".join([repeat_group(text), *dict.fromkeys(signs), *map(str.casefold, rude)])

@@ -4,7 +4,7 @@ import os
 
 
 def default_threads() -> int:
-    """`OMP_NUM_THREADS`, or else the cores that this process may use, within its CPU quota."""
+    """Count the threads to use: `OMP_NUM_THREADS`, or the cores within the CPU quota."""
     if (asked := os.getenv("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
         return int(asked)
     from joblib import cpu_count
@@ -13,7 +13,10 @@ def default_threads() -> int:
 
 
 def limit_torch_threads() -> None:
-    """torch counts the machine's cores, and a quota would then throttle its threads in turn."""
+    """Keep torch's threads within the process's CPU quota.
+
+    torch counts the machine's cores, and a quota would then throttle its threads in turn.
+    """
     import torch
 
     torch.set_num_threads(min(torch.get_num_threads(), default_threads()))

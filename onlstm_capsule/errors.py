@@ -14,13 +14,13 @@ class NotFetched(InputError):
 
 
 def first_line(error: BaseException) -> str:
-    """The gist of a library's long message."""
+    """Give the first line of a library's long message."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 @contextmanager
 def loading(model: str) -> Iterator[None]:
-    """Turns the libraries' failures, which share no narrower class, into one that names `model`."""
+    """Turn the libraries' failures within the block into one error that names `model`."""
     try:
         yield
     except (InputError, ImportError):

@@ -13,12 +13,12 @@ from onlstm_capsule.errors import InputError
 
 
 def name_matches(path: Path, pattern: str) -> bool:
-    """Whether the path ends as `pattern` does, which may name a folder or two, in any case."""
+    """Tell whether a path ends as `pattern` does, in any letter case."""
     return PurePath(str(path).lower()).match(pattern.lower())
 
 
 def find_file(folder: Path, pattern: str, unlike: Path | None = None) -> Path | None:
-    """The file with such a name at any depth, in any letter case. Copies of it do no harm.
+    """Find the file with such a name at any depth, in any letter case. Copies do no harm.
 
     A copy of the file `unlike` is passed over.
     """
@@ -35,11 +35,12 @@ def find_file(folder: Path, pattern: str, unlike: Path | None = None) -> Path | 
 
 
 def partial_path(path: Path) -> Path:
+    """Name the file that is written until `path` is whole."""
     return path.with_name(f"{path.name}.partial")
 
 
 def keep_mode(old: Path, new: Path) -> None:
-    """A file that only its owner could read stays so when `new` replaces it."""
+    """Give `new` the permissions of `old`, so that a private file stays private."""
     if old.is_file():
         new.touch(0o600)
         new.chmod(old.stat().st_mode & 0o777 | 0o200)
@@ -47,7 +48,7 @@ def keep_mode(old: Path, new: Path) -> None:
 
 @contextmanager
 def replacing_path(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only once the block succeeds."""
+    """Yield a path to write to, which replaces `path` only once the block succeeds."""
     partial = partial_path(path)
     try:
         keep_mode(path, partial)
@@ -59,17 +60,19 @@ def replacing_path(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """Like `replacing_path`, with the file open for text."""
+    """Do as `replacing_path`, with the file open for text."""
     with replacing_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
         yield stream
 
 
 def lock_path(path: Path) -> Path:
+    """Name the hidden file that locks `path`."""
     return path.with_name(f".{path.name}.lock")
 
 
 @contextmanager
 def only_writer(output: Path) -> Iterator[None]:
+    """Hold an output's lock within the block, or refuse if another process has it."""
     from filelock import FileLock, Timeout
 
     try:
@@ -100,16 +103,19 @@ def check_destination(
 
 
 def file_digest(path: Path) -> str:
+    """Compute a file's SHA-256."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def write_json(path: Path, content: Any) -> None:
+    """Write JSON, so that the file is either whole or as it was."""
     with replacing(path) as stream:
         stream.write(json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 def read_json(path: Path) -> Any:
+    """Read a JSON file, and name it in the error if it is damaged."""
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:
@@ -123,7 +129,7 @@ def open_privately(path: Path) -> io.FileIO:
     return stream
 
 
-def append_whole(stream: io.FileIO, lines: bytes) -> None:
+def append_whole(stream: io.FileIO, lines: bytes, sync: bool = False) -> None:
     """Add lines to a file's end, all or none, since half a line would spoil the next one too."""
     size = stream.seek(0, os.SEEK_END)
     stream.seek(max(size - 1, 0))
@@ -131,6 +137,8 @@ def append_whole(stream: io.FileIO, lines: bytes) -> None:
     try:
         if stream.write(content) != len(content):
             raise OSError(0, "The disk is full")
+        if sync:
+            os.fsync(stream.fileno())
     except OSError:
         stream.truncate(size)
         raise

@@ -8,11 +8,12 @@ MAX_TEXT_CHARACTERS = 100_000
 
 
 def spelt_out_length(text: str) -> int:
-    """One character, such as U+FDFA, may stand for eighteen."""
+    """Count a text's characters once spelt out, since U+FDFA stands for eighteen."""
     return max(len(text), len(unicodedata.normalize("NFKC", text[: MAX_TEXT_CHARACTERS + 1])))
 
 
 def check_text(text: str, place: str) -> None:
+    """Raise if a text is too long, or is not valid Unicode."""
     if (length := spelt_out_length(text)) > MAX_TEXT_CHARACTERS:
         counted = " once spelt out" if length > len(text) else ""
         raise InputError(

@@ -268,7 +268,9 @@ def running_server(*arguments, program=(sys.executable, "-m", "onlstm_capsule"),
 
 
 def copy_source(folder):
-    ignored = shutil.ignore_patterns(".*", "build", "outputs", "*.egg-info", "__pycache__")
+    ignored = shutil.ignore_patterns(
+        ".*", "build", "outputs", "node_modules", "*.egg-info", "__pycache__"
+    )
     return shutil.copytree(ROOT, folder, ignore=ignored)
 
 

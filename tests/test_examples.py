@@ -35,3 +35,9 @@ def test_a_new_head_is_saved_and_ignores_padding(backbone, tmp_path):
         for texts in (["sole"], ["sole", "oggi casa mare pane"])
     )
     torch.testing.assert_close(alone, padded)
+
+
+def test_a_sentences_tree_and_couplings_are_drawn(adapter, tmp_path, capsys):
+    example("head_states.py")["main"]("oggi sole casa", str(tmp_path / "a.png"), str(adapter))
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    assert "'sole'" in capsys.readouterr().out

@@ -55,6 +55,7 @@ def round_frozen_maps(model: Any) -> None:
 
 
 def trained_tensors(model: Any) -> dict[str, Tensor]:
+    """Collect the weights that an adapter stores, in fp16."""
     return {
         name.removesuffix(_PEFT_ENDING): weight.detach().to("cpu", torch.float16)
         for name, weight in model.named_parameters()
@@ -63,7 +64,7 @@ def trained_tensors(model: Any) -> dict[str, Tensor]:
 
 
 def adapter_record(model: Any, recipe: Recipe, base: Base, licence: str | None) -> AdapterRecord:
-    """Saving fills in the digest."""
+    """Describe a trained adapter. Saving it fills in the digest."""
     assert recipe.adapter is not None
     config = model.config.to_dict() | {"architectures": [type(model).__name__]}
     return AdapterRecord(

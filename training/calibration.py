@@ -23,7 +23,7 @@ HALF_WAY_ROWS = 20
 
 
 def fit_temperature(logits: NDArray, gold: Labels) -> float:
-    """The temperature under which validation labels are likeliest.
+    """Find the temperature under which the validation labels are likeliest.
 
     `gold` holds classes or, for a multi-label model, a column for each label. As in Platt
     scaling, the labels are doubted by one part in their number: otherwise a small set without
@@ -39,7 +39,7 @@ def fit_temperature(logits: NDArray, gold: Labels) -> float:
 
 
 def choose_temperature(logits: NDArray, gold: Labels) -> float:
-    """The fitted temperature where it helps, and else 1.
+    """Give the fitted temperature where it helps, and otherwise 1.
 
     It must lower the calibration error, and make likelier the rows that it was not fitted on.
     """
@@ -57,7 +57,7 @@ def choose_temperature(logits: NDArray, gold: Labels) -> float:
 
 
 def fit_thresholds(scores: NDArray, gold: Labels, miss_weight: float = 1) -> list[float]:
-    """For each label, a threshold that is the nearer to the best one the more rows can show it."""
+    """Fit each label's threshold, the nearer to the best one the more rows can show it."""
     thresholds = []
     for own, truth in zip(scores.T, np.asarray(gold, dtype=float).T, strict=True):
         known = ~np.isnan(truth)
@@ -69,7 +69,7 @@ def fit_thresholds(scores: NDArray, gold: Labels, miss_weight: float = 1) -> lis
 
 
 def best_threshold(scores: NDArray, truth: NDArray, miss_weight: float = 1) -> float:
-    """By macro-F1, which is averaged with its neighbours' so that no lucky gap decides."""
+    """Find the threshold with the best macro-F1, smoothed so that no lucky gap decides."""
     weights = np.array([[1], [miss_weight]])
     f1 = [macro_f1(weights * confusion_matrix(truth, scores >= t, 2)) for t in THRESHOLDS]
     smooth = uniform_filter1d(f1, THRESHOLDS_AVERAGED, mode="nearest").round(9)

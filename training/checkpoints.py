@@ -20,6 +20,7 @@ def _checkpoints(folder: Path) -> list[Path]:
 
 
 def last_checkpoint(folder: Path) -> Path | None:
+    """Find a run's latest whole checkpoint, or return None."""
     return next(reversed(_checkpoints(folder)), None)
 
 
@@ -42,6 +43,7 @@ def prepare_to_resume(folder: Path) -> None:
 
 
 def best_checkpoint(folder: Path, step: int) -> Path:
+    """Find the checkpoint of the best step, or raise if it is gone."""
     if not any((best := folder / CHECKPOINTS / f"checkpoint-{step}").glob("*.safetensors")):
         raise InputError(
             f"{best} held the best epoch, and is gone. Put it back, or restart with --overwrite."
@@ -50,6 +52,7 @@ def best_checkpoint(folder: Path, step: int) -> Path:
 
 
 def remove_checkpoints(folder: Path) -> None:
+    """Delete a run's checkpoints, and the teachers' logits that lie with them."""
     for checkpoint in _checkpoints(folder):
         shutil.rmtree(checkpoint)
     (folder / CHECKPOINTS / TEACHER_LOGITS).unlink(missing_ok=True)

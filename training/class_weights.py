@@ -16,7 +16,7 @@ def resolve_weights(
     task: Task,
     examples: Sequence[Example],
 ) -> list[float] | None:
-    """A weight for each label. In a multi-label task, it weighs the rows that have the label."""
+    """Give each label's weight. In a multi-label task, it weighs the rows that have it."""
     if setting is None:
         return None
     counts = np.maximum(label_counts(examples, task), 1)
@@ -30,7 +30,7 @@ def resolve_weights(
 
 
 def resolve_offsets(setting: Mapping[str, float] | None, task: Task) -> list[float]:
-    """What is added to each label's logit once training is over."""
+    """Give what is added to each label's logit once training is over."""
     return _in_label_order(setting or {}, task, 0.0, "logit offsets")
 
 

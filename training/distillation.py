@@ -42,7 +42,10 @@ class Lessons:
 
 
 def load_teacher(model: Model, recipe: Recipe, task: Task) -> Classifier:
-    """A multi-label teacher need share only some of the labels."""
+    """Load a teacher, and check that its labels fit the task.
+
+    A multi-label teacher need share only some of the labels.
+    """
     teacher = load(model, Overrides(recipe.data.neutral_label), "cuda" if uses_gpu() else "cpu")
     shares_some = (
         task.multi_label and teacher.task.multi_label and {*teacher.labels} & {*task.labels}
@@ -63,7 +66,7 @@ def load_teacher(model: Model, recipe: Recipe, task: Task) -> Classifier:
 
 
 def splice_examples(examples: Sequence[Example], count: int, seed: int) -> list[Example]:
-    """Each joins a run of words from one text to a run from another.
+    """Make texts that each join a run of words from one example to a run from another.
 
     A teacher is sure of the texts that it learnt, and shows its judgement only on new ones.
     """
@@ -102,7 +105,10 @@ class Distillation:
     def lessons(
         self, training: Sequence[Example], tokenizer: Any, checkpoints: Path, bf16: bool, save: bool
     ) -> Lessons:
-        """The teachers' logits are kept, so a resumed run learns the same and starts at once."""
+        """Make the texts and targets that the student learns.
+
+        The teachers' logits are kept, so a resumed run learns the same and starts at once.
+        """
         settings = self.settings
         # N-grams know one language, and a splice of two would be lost on them.
         pool = [e for e in training if e.language == LANGUAGE or not settings.ngram_weight]
@@ -157,7 +163,7 @@ class Distillation:
 
 
 def teacher_logits(teacher: Classifier, texts: list[str], task: Task) -> NDArray[np.float32]:
-    """`(texts, labels)`, with NaN for a label that the teacher lacks."""
+    """Score texts with a teacher, as `(texts, labels)` with NaN for a label that it lacks."""
     logger.info("A teacher scores %s texts", f"{len(texts):,}")
     by_window = teacher.window_logits(texts, progress=True)
     joined = np.array([teacher.scorer.join(windows) for windows in by_window])

@@ -14,7 +14,7 @@ from modeling_onlstm_capsule.encoders import last_layer
 from modeling_onlstm_capsule.tokenization import split_rules, with_rules
 from onlstm_capsule.configuration.schema import TEMPLATES, Recipe
 from onlstm_capsule.cores import limit_torch_threads
-from onlstm_capsule.corpora.copies import with_copies
+from onlstm_capsule.corpora.augmentation.copies import with_copies
 from onlstm_capsule.corpora.credits import credit_fields, model_licence, stored_credits
 from onlstm_capsule.corpora.examples import Corpus, Example
 from onlstm_capsule.files import file_digest, write_json

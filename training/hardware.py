@@ -13,11 +13,12 @@ logger = logging.getLogger(__name__)
 
 
 def uses_gpu() -> bool:
+    """Tell whether training runs on a GPU."""
     return torch.cuda.is_available() and os.getenv("ACCELERATE_USE_CPU", "").lower() != "true"
 
 
 def has_native_bf16() -> bool:
-    """Whether the device in use has the instructions, and torch has kernels that use them."""
+    """Tell whether the device has bf16 instructions, and torch has kernels that use them."""
     if uses_gpu():
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
@@ -31,6 +32,7 @@ def _has_onednn_bf16() -> bool:
 
 
 def choose_precision(requested: Precision) -> Literal["fp32", "bf16"]:
+    """Turn the recipe's precision into the one that this machine trains in."""
     if requested == "auto":
         return "bf16" if has_native_bf16() else "fp32"
     if requested == "bf16" and not has_native_bf16():
@@ -42,6 +44,7 @@ def choose_precision(requested: Precision) -> Literal["fp32", "bf16"]:
 
 
 def describe_hardware() -> dict[str, Any]:
+    """Record the processor or GPU that a run used."""
     capabilities = torch.cpu.get_capabilities()
     features = ("avx2", "avx512_f", "avx512_vnni", "avx_vnni", "avx512_bf16", "amx_bf16", "bf16")
     return {

@@ -14,7 +14,7 @@ def partial_loss(
     weights: Sequence[float] | None = None,
     temperature: float = 1.0,
 ) -> Tensor:
-    """Cross-entropy with `(rows, labels)` probabilities, where NaN is unknown.
+    """Compute cross-entropy with `(rows, labels)` probabilities, where NaN is unknown.
 
     Unknown labels are skipped. Unknown classes count as one, which has the probability that the
     known ones leave. A `temperature` softens the logits, as in Hinton et al. (2015).

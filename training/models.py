@@ -32,12 +32,13 @@ _TASK_FIELDS = (
 
 
 def backbone_of(recipe: Recipe, earlier_stage: Path | None = None) -> TorchModel:
+    """Find the model that a run starts from: its earlier stage, or the recipe's backbone."""
     name = earlier_stage or recipe.model.backbone
     return resolve(name).in_pytorch("Start from the model that it was made from.")
 
 
 def build_config(recipe: Recipe, source: TorchModel, task: Task) -> Any:
-    """The model's config, checked against the backbone's before any weights download."""
+    """Build the model's config, and check it against the backbone's before any download."""
     settings, labels, multi_label = recipe.model, task.labels, task.multi_label
     backbone = as_xlm_roberta(source)
     architecture: str = settings.architecture
@@ -82,7 +83,7 @@ def build_config(recipe: Recipe, source: TorchModel, task: Task) -> Any:
 
 
 def build_model(recipe: Recipe, backbone: TorchModel, config: Any) -> Any:
-    """The backbone's weights under a head, with the recipe's layers frozen.
+    """Put the backbone's weights under a head, and freeze the layers that the recipe says.
 
     A backbone that is a trained classifier lends its head too, and its last layer for each label
     that both have.

@@ -11,7 +11,7 @@ _INVERSE_PENALTY = 10
 
 
 def ngram_logits(learnt: Sequence[str], labels: NDArray, texts: Sequence[str]) -> NDArray:
-    """`(texts, labels)`, from a regression for each label on the rows of `learnt` that know it.
+    """Score texts with a regression on character n-grams, fitted for each label on `learnt`.
 
     A label that they have in one class alone gets NaN.
     """

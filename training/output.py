@@ -41,7 +41,7 @@ RECIPE_FILE = "recipe.yaml"
 
 
 def run_identity(recipe: Recipe, corpus: Corpus, processes: int) -> dict[str, Any]:
-    """What must be the same for a run to continue another."""
+    """Describe what must be the same for one run to continue another."""
     examples = corpus.training + corpus.added_to_folds + corpus.validation
     rows = json.dumps([(e.id, e.text, _first_fit(e, corpus), e.group) for e in examples])
     digest = hashlib.sha256(rows.encode()).hexdigest()
@@ -115,14 +115,14 @@ def _check_fold(folder: Path, identity: dict[str, Any]) -> None:
 
 
 def changed_keys(folder: Path, identity: dict[str, Any]) -> list[str]:
-    """Where the run in `folder` differs from `identity`."""
+    """List the keys in which the run in `folder` differs from `identity`."""
     earlier = read_json(folder / RUN_FILE)
     return sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key))
 
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Two runs in one folder would delete each other's checkpoints."""
+    """Lock a run's folder, since two runs in it would delete each other's checkpoints."""
     folder.mkdir(parents=True, exist_ok=True)
     with only_writer(folder / RUN_FILE):
         yield
@@ -156,6 +156,8 @@ def _model_folders(folder: Path, identity: dict[str, Any]) -> list[Path]:
 
 
 def written_files(folder: Path) -> Iterator[Path]:
+    """List the files that a run wrote, which are all that replacing it may delete."""
+
     def scored_sets(own: Path) -> Iterable[str]:
         return read_json(own / METRICS_FILE)["scores"] if is_finished(own) else ["validation"]
 

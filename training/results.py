@@ -122,7 +122,7 @@ def report_sets(
 
 
 def learning_curve(log_history: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """One entry for each epoch of the Trainer's log."""
+    """Sum the Trainer's log up into one entry for each epoch."""
     curve, losses = [], []
     for entry in log_history:
         if "loss" in entry:

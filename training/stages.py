@@ -23,6 +23,7 @@ _STAGE_KEYS = ("recipe", "commit", "duration_seconds", "precision", "hardware", 
 
 
 def stage_folder(output: Path, number: int) -> Path:
+    """Give the folder of a run's stage, counted from 1."""
     return output / f"{STAGE_PREFIX}{number}"
 
 
@@ -73,7 +74,7 @@ def train_stages(
 
 
 def with_stages(metrics: dict[str, Any], whole: Recipe, earlier: Path | None) -> dict[str, Any]:
-    """A stage's metrics, with the recipe and the training time of all the stages so far."""
+    """Add to a stage's metrics the recipe and the training time of all the stages so far."""
     own = {key: metrics[key] for key in _STAGE_KEYS}
     own["validation_score"] = metrics["scores"]["validation"]["score"]
     stages = [*(read_json(earlier / METRICS_FILE)["stages"] if earlier else ()), own]

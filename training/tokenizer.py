@@ -22,9 +22,20 @@ def build_tokenizer(
     lowercase: bool | None = None,
     latin_only: bool = False,
 ) -> PortableTokenizer:
-    """The tokenizer of `backbone`, which also undoes disguises, and drops links and handles.
+    """Load a backbone's tokenizer, and add the rules that undo disguises and drop links.
 
     A trained model passes its own rules on, unless `lowercase` is given.
+
+    Args:
+        backbone: A Hub id, a folder or a ready model's name.
+        max_length: The most tokens in one window.
+        lowercase: Put every text in lower case.
+        latin_only: Spell other scripts letter by letter, which saves memory.
+
+    Example:
+        ```python
+        tokenizer = build_tokenizer("FacebookAI/xlm-roberta-base", 128)
+        ```
     """
     original = (
         resolve(backbone).in_pytorch("Start from the model that it was made from.").tokenizer()

@@ -71,7 +71,9 @@ _RECIPE_KEYS = {
 def build_arguments(
     settings: TrainingSettings, checkpoints: Path, validates: bool = True
 ) -> TrainingArguments:
-    """Under `accelerate launch`, this also joins the process to the others.
+    """Turn a recipe's training settings into transformers' arguments.
+
+    Under `accelerate launch`, this also joins the process to the others.
 
     A run that `validates` keeps checkpoints, and ends with its best epoch.
     """
@@ -182,11 +184,13 @@ class FoldTrainer(Trainer):
         self.model_accepts_loss_kwargs = False
 
     def train(self, *arguments: Any, **options: Any) -> Any:
+        """Train, with the encoder skipping padding where that is faster."""
         multiple = BF16_PACKED_MULTIPLE if self.args.bf16 else 1
         with packed(self.model.roberta, multiple) if self.is_packed else nullcontext():
             return super().train(*arguments, **options)
 
     def create_optimizer(self, model: Any = None) -> Any:
+        """Make the optimiser, with each part of the model at its own rate."""
         if self.optimizer is None:
             spread_rates(super().create_optimizer(model), self.model, self.settings)
         return self.optimizer
@@ -194,6 +198,7 @@ class FoldTrainer(Trainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, **kwargs: Any
     ) -> Any:
+        """Compute the loss on whole texts, over the labels that each one knows."""
         logits = windows.text_logits(model, self.model, inputs, self.scorer)
         temperature = self.lessons.temperature if self.model.training else 1.0
         loss = partial_loss(

@@ -21,6 +21,7 @@ _WINDOWS_AT_ONCE = 16
 def encode(
     texts: Sequence[str], targets: NDArray, tokenizer: Any, scorer: Scorer, truncate: bool
 ) -> Dataset:
+    """Cut texts into windows of tokens, and pair them with their targets."""
     ids = tokenizer(list(texts), truncation=False, verbose=False)["input_ids"] if texts else []
     length = tokenizer.model_max_length
     if truncate:
@@ -32,7 +33,10 @@ def encode(
 
 
 def collate(rows: Sequence[Mapping[str, Any]], pad_token_id: int, multiple: int) -> dict[str, Any]:
-    """`labels` and `window_counts` have a row for each text, and the rest one for each window."""
+    """Pad some rows' windows into one batch.
+
+    `labels` and `window_counts` have a row for each text, and the rest one for each window.
+    """
     padded = pad_batch([window for row in rows for window in row["windows"]], pad_token_id)
     more = (0, -padded["input_ids"].shape[1] % multiple)
     return {
@@ -44,7 +48,10 @@ def collate(rows: Sequence[Mapping[str, Any]], pad_token_id: int, multiple: int)
 
 
 def text_logits(model: Any, plain: Any, batch: Mapping[str, Tensor], scorer: Scorer) -> Tensor:
-    """`(texts, labels)`. `plain` is `model` without the wrapper that joins several processes."""
+    """Compute each text's logits from its windows.
+
+    `(texts, labels)`. `plain` is `model` without the wrapper that joins several processes.
+    """
 
     def run(module: Any, rows: Tensor) -> Tensor:
         inputs = {name: batch[name][rows] for name in ("input_ids", "attention_mask")}

@@ -17,7 +17,7 @@ NEAR_REPEAT = 0.8
 
 
 def choose_next(texts: Sequence[str], features: Features, scores: NDArray, count: int) -> list[int]:
-    """The most typical row of each of `count` clusters, which crowd where the model is unsure.
+    """Pick the most typical row of each of `count` clusters, which crowd where doubt is.
 
     The least sure rows alone are too alike, and teach less than random ones.
     """
@@ -45,7 +45,7 @@ def choose_next(texts: Sequence[str], features: Features, scores: NDArray, count
 
 
 def choose_doubtful(table: NDArray, scores: NDArray, count: int) -> list[tuple[int, int, float]]:
-    """Each row's index, its least likely label's, and the chance that this label is wrong."""
+    """Pick the likeliest wrong labels, each as its row, its label and that chance."""
     wrong = np.nan_to_num(np.abs(table - scores))
     rows = np.argsort(-wrong.max(axis=1), kind="stable")[:count].tolist()
     return [(row, int(wrong[row].argmax()), float(wrong[row].max())) for row in rows]

@@ -11,12 +11,13 @@ from onlstm_capsule.inference.classifier import Classifier
 
 @dataclass(frozen=True)
 class Features:
-    """Per text, `(windows, width)` inputs of the last layer, and `(windows, labels)` logits."""
+    """Each text's `(windows, width)` inputs of the last layer, and its windows' logits."""
 
     hidden: list[NDArray]
     logits: list[NDArray]
 
     def only(self, rows: Sequence[int] | NDArray) -> "Features":
+        """Keep the texts with these indices."""
         return Features([self.hidden[i] for i in rows], [self.logits[i] for i in rows])
 
     def __add__(self, other: "Features") -> "Features":
@@ -51,6 +52,6 @@ def extract(classifier: Classifier, texts: Sequence[str]) -> list[Features]:
 
 
 def spread(columns: NDArray) -> NDArray:
-    """What to divide each column by. One that hardly varies in these rows is not blown up."""
+    """Give what to divide each column by, so that a nearly constant one is not blown up."""
     own = columns.std(axis=0)
     return np.maximum(own + own.sum() / max(len(own), 1) / 2, 1e-6)

@@ -24,7 +24,10 @@ _SURELY_REVERSED_AUC = 0.15
 
 @dataclass(frozen=True)
 class LabelResult:
-    """`can_tell` is whether enough of the rows were chosen by no model to trust `contrast`."""
+    """How the adapted model does on one label, beside the starting model.
+
+    `can_tell` is whether enough of the rows were chosen by no model to trust `contrast`.
+    """
 
     is_new: bool
     rows: int
@@ -35,13 +38,17 @@ class LabelResult:
 
     @property
     def beats(self) -> bool:
+        """Whether the adapted model is shown to rank the rows better."""
         return self.can_tell and bool(self.contrast.auc and self.contrast.auc.interval[0] > 0)
 
 
 def judge(
     start: FlagRule, decisions: LabelMatrix, before: NDArray, after: NDArray
 ) -> dict[str, LabelResult]:
-    """`before` has the starting model's labels, and `after` the decided ones."""
+    """Compare the adapted model with the starting one, label by label.
+
+    `before` has the starting model's labels, and `after` the decided ones.
+    """
     return {
         label: _judge_label(start, label, truth, decisions.is_fair, before, scores)
         for label, truth, scores in zip(decisions.labels, decisions.table.T, after.T, strict=True)
@@ -77,7 +84,7 @@ def _of_each_kind(truth: NDArray) -> int:
 
 
 def verdict_precision(decisions: LabelMatrix, scores: NDArray) -> float | None:
-    """The average precision for having any decided label, where the fair rows can tell it."""
+    """Measure the average precision for having any label, where the fair rows can tell it."""
     has_any = (decisions.table == 1).any(axis=1)[decisions.is_fair]
     if _of_each_kind(has_any) < FEWEST_TO_JUDGE:
         return None
@@ -91,7 +98,7 @@ def fault(
     after: NDArray,
     results: dict[str, LabelResult],
 ) -> str | None:
-    """Why the held-out rows show the adapted model to be worse."""
+    """Explain why the held-out rows show the adapted model to be worse, or return None."""
     for label, result in results.items():
         auc = result.contrast.auc
         if not auc or not result.can_tell or result.is_new:

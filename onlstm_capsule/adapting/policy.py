@@ -98,7 +98,7 @@ def out_of_fold_scores(
     decisions: LabelMatrix,
     anchors: Sequence[Features],
 ) -> NDArray:
-    """Each row's score for each of the decided labels, from a fit that saw no repeat of it."""
+    """Score each row for the decided labels, with a fit that saw no repeat of it."""
     scores = np.empty_like(decisions.table)
     for learnt, held in folds(decisions):
         seen, unseen = ([member.only(rows) for member in features] for rows in (learnt, held))
@@ -109,6 +109,7 @@ def out_of_fold_scores(
 
 
 def folds(decisions: LabelMatrix) -> Iterator[tuple[NDArray, NDArray]]:
+    """Split the rows into folds that keep the repeats of a text together."""
     groups = [repeat_group(row.text) for row in decisions.rows]
     if (count := min(FOLDS, len({*groups}))) < 2:
         raise InputError("Checking a fit needs two different texts, and there is one.")

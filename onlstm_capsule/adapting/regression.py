@@ -31,6 +31,7 @@ class Line:
     bias: float
 
     def logits(self, features: Features) -> list[NDArray]:
+        """Compute this label's logit for each window of each text."""
         pairs = zip(features.hidden, features.logits, strict=True)
         return [hidden @ self.hidden + logits @ self.scores + self.bias for hidden, logits in pairs]
 
@@ -45,7 +46,7 @@ class Evidence:
 
 
 def chance_of_label(logits: NDArray) -> NDArray:
-    """That a rejected text has it, for a model that gave it these log-odds."""
+    """Give the probability that a rejected comment has a label, from the model's log-odds."""
     return expit(logits - np.log(OTHER_REASONS))
 
 
@@ -55,7 +56,9 @@ def fit_line(
     start: NDArray,
     rivals: Sequence[NDArray] | None = None,
 ) -> Line:
-    """`start` weighs the model's logits into its answer for this label. A new label's is 0.
+    """Fit one label's logistic regression on the last layer's inputs and the logits.
+
+    `start` weighs the model's logits into its answer for this label. A new label's is 0.
 
     Under a softmax, `rivals` are the logits of all the other classes together, by text and window.
     """

@@ -62,6 +62,7 @@ def new_rows(model: Model, files: Sequence[str], options: ReadOptions) -> list[R
 
 
 def most_worth_labelling(classifier: Classifier, rows: list[Row], count: int) -> list[Row]:
+    """Pick the rows whose labels would teach the model most."""
     if len(rows) > (most := max(SAMPLE_ROWS, min(5 * count, 10_000), 2 * count)):
         logger.info("Choosing among %s random rows of %s.", f"{most:,}", f"{len(rows):,}")
         rows = random.Random(0).sample(rows, most)
@@ -74,7 +75,10 @@ def most_worth_labelling(classifier: Classifier, rows: list[Row], count: int) ->
 
 
 def next_rows(classifier: Classifier, rows: list[Row], count: int) -> list[Record]:
-    """The model's own answer is left out, so that it cannot sway the moderator."""
+    """Make the rows of a review sheet.
+
+    The model's own answer is left out, so that it cannot sway the moderator.
+    """
     return [
         {"id": row.id, "text": row.text, "label": None, **_context(row), REVIEW_ORDER: order}
         for order, row in enumerate(most_worth_labelling(classifier, rows, count), start=1)
@@ -125,7 +129,10 @@ def doubtful_rows(
 def write_sheet(
     records: Sequence[Mapping[str, Any]], output: Path, choices: Sequence[str] = ()
 ) -> None:
-    """A workbook offers the `choices` in its label column."""
+    """Write a sheet in the format that its suffix names.
+
+    A workbook offers the `choices` in its label column.
+    """
     columns: dict[str, Column] = defaultdict(Column)
     for name, cell in (pair for record in records for pair in record.items()):
         columns[name].add(cell)

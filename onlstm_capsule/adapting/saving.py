@@ -11,12 +11,11 @@ from torch import nn
 from modeling_onlstm_capsule.encoders import last_layer
 from onlstm_capsule.adapting.policy import Policy
 from onlstm_capsule.corpora.credits import model_licence, stored_credits, with_own_table
-from onlstm_capsule.exporting.last_layer import write_parents
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.inference.torch_backend import TorchBackend
-from onlstm_capsule.models.adapter import Adapter
 from onlstm_capsule.models.ensemble import member_names, write_ensemble
 from onlstm_capsule.models.model import Model
+from onlstm_capsule.models.resolving import resolve
 
 
 def save_adapted(
@@ -78,11 +77,14 @@ def _save_member(
             "calibration_temperature": 1.0,
         }
     source.write_adapted(weights, fields, model_licence(credits), folder)
-    if isinstance(source, Adapter):
+
+    def written_digest() -> str:
         # The network in memory is now the one that was written, but for its config.
-        written = Adapter(folder.name, folder).config()
-        weights.network.config = type(weights.network.config)(**written)
-        write_parents(folder, source.folder, Classifier(TorchBackend(weights)).source_digest)
+        config = resolve(folder).in_pytorch("").config()
+        weights.network.config = type(weights.network.config)(**config)
+        return Classifier(TorchBackend(weights)).source_digest
+
+    source.lend_graph(folder, written_digest)
 
 
 def _for_every_label(thresholds: Mapping[str, float], start: Classifier) -> dict[str, float]:

@@ -16,7 +16,10 @@ _WIDEST, _NARROWEST = 80, 14
 
 
 def dress_sheet(path: Path, choices: Sequence[str]) -> None:
-    """The instructions end the header's row, so that the comments still start in the second."""
+    """Make a workbook easy to fill in, with wide cells and a list of labels.
+
+    The instructions end the header's row, so that the comments still start in the second.
+    """
     book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()))
     sheet = book.worksheets[0]
     for header, *cells in sheet.columns:

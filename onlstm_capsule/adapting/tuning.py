@@ -30,7 +30,10 @@ _EPOCHS, _RATE, _LAYERS = 2, 2e-4, 8
 def lessons_of(
     texts: Sequence[str], labels: Sequence[str], earlier: NDArray, decisions: LabelMatrix
 ) -> Lessons:
-    """The decided rows come first in `texts`. What they leave unknown keeps its `earlier` score."""
+    """Make the targets that the adapter is trained on.
+
+    The decided rows come first in `texts`. What they leave unknown keeps its `earlier` score.
+    """
     targets = np.zeros((len(texts), len(labels)))
     targets[:, : (known := earlier.shape[1])] = earlier
     for label, truth in zip(decisions.labels, decisions.table.T, strict=True):

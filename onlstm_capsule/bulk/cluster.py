@@ -18,10 +18,10 @@ import ray
 from pyarrow import parquet
 from ray.data.exceptions import ExecutionTimeoutError
 
+from onlstm_capsule.bulk.preflight import Preflight
 from onlstm_capsule.bulk.results import ResultFormat
 from onlstm_capsule.bulk.resuming import differences
 from onlstm_capsule.bulk.scoring import chunks, job_identity
-from onlstm_capsule.bulk.survey import Survey
 from onlstm_capsule.errors import InputError, first_line
 from onlstm_capsule.files import only_writer, partial_path, read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier, load
@@ -48,7 +48,7 @@ class Job:
     model: Model
     archive: Archive
     paths: list[Path]
-    survey: Survey
+    preflight: Preflight
     overrides: Overrides
     explain: bool
     folder: Path
@@ -66,7 +66,7 @@ class PartScorer:
                 for name, stored in files.items():
                     (folder / name).write_bytes(ray.get(stored))
             classifier = _load(job.model, exports, job.overrides)
-        self.results = ResultFormat(classifier, job.explain, job.survey, flat=True)
+        self.results = ResultFormat(classifier, job.explain, job.preflight, flat=True)
 
     def __call__(self, part: dict[str, Any]) -> dict[str, Any]:
         job, archive = self.job, self.job.archive
@@ -109,22 +109,26 @@ def score_on_cluster(
     model: Model,
     exports: list[Path],
     archive: Archive,
-    survey: Survey,
+    preflight: Preflight,
     output: Path,
     overrides: Overrides,
     explain: bool,
 ) -> None:
+    """Score an archive's files on a Ray cluster, into a folder of Parquet parts."""
     classifier = _load(model, exports, overrides)
     paths = [table.path.resolve() for table in archive.tables]
     folder = partial_path(output).resolve()
-    job, parts = Job(model, archive, paths, survey, overrides, explain, folder), list(_parts(paths))
+    job, parts = (
+        Job(model, archive, paths, preflight, overrides, explain, folder),
+        list(_parts(paths)),
+    )
     with only_writer(output), _connect(address):
         _begin(folder, job_identity(classifier, archive, explain))
         if todo := [part for part in parts if not (folder / part["name"]).is_file()]:
             _score_parts(job, exports, todo)
         written = sum(parquet.read_metadata(folder / part["name"]).num_rows for part in parts)
-        if written != survey.rows:
-            raise InputError(f"{folder} holds {written:,} rows of {survey.rows:,}. Delete it.")
+        if written != preflight.rows:
+            raise InputError(f"{folder} holds {written:,} rows of {preflight.rows:,}. Delete it.")
         shutil.rmtree(folder / _UNFINISHED)
         folder.rename(output)
         (output / _JOB_FILE).unlink()

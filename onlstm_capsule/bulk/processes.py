@@ -7,6 +7,7 @@ Item = TypeVar("Item")
 
 
 def is_launched() -> bool:
+    """Tell whether this is one of several processes that a launcher started."""
     return "LOCAL_RANK" in os.environ and int(os.getenv("WORLD_SIZE", "1")) > 1
 
 
@@ -17,11 +18,11 @@ class Processes:
     device: str | None = None
 
     def gather(self, item: Item) -> list[Item]:
-        """Each process's `item`, in the order of their indices. All must call it."""
+        """Collect each process's `item`, in the order of their indices. All must call it."""
         return [item]
 
     def close(self) -> None:
-        pass
+        """Leave the group of processes, if there is one."""
 
 
 class LaunchedProcesses(Processes):
@@ -37,9 +38,11 @@ class LaunchedProcesses(Processes):
         self.device = "cpu" if self.state.device.type == "cpu" else str(self.state.device)
 
     def gather(self, item: Item) -> list[Item]:
+        """Collect each process's `item` through Accelerate."""
         from accelerate.utils import gather_object
 
         return gather_object([item])
 
     def close(self) -> None:
+        """Leave the group of processes."""
         self.state.destroy_process_group()

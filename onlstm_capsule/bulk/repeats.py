@@ -15,13 +15,14 @@ REMEMBERED_TEXTS = 50_000
 
 
 class RecentLogits:
-    """Those of the texts that came last."""
+    """The logits of the texts that were scored last, so that a repeat costs nothing."""
 
     def __init__(self, classifier: "Classifier") -> None:
         self.classifier = classifier
         self.logits: OrderedDict[bytes, NDArray] = OrderedDict()
 
     def window_logits(self, texts: Sequence[str], on_progress: "OnProgress") -> list[NDArray]:
+        """Give each text's logits, and score only those that are not remembered."""
         keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self.logits}
         scored = self.classifier.window_logits(list(new.values()), on_progress=on_progress)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from onlstm_capsule.bulk.preflight import Preflight
 from onlstm_capsule.bulk.repeats import RecentLogits
-from onlstm_capsule.bulk.survey import Survey
 from onlstm_capsule.inference.explanation import MarkedWord
 from onlstm_capsule.tables.cells import to_json
 from onlstm_capsule.tables.columns import column_key
@@ -19,26 +19,29 @@ if TYPE_CHECKING:
 class ResultFormat:
     """The id, the input's other columns, then the results. A name that clashes gains `input_`."""
 
-    def __init__(self, classifier: "Classifier", explain: bool, survey: Survey, flat: bool) -> None:
+    def __init__(
+        self, classifier: "Classifier", explain: bool, preflight: Preflight, flat: bool
+    ) -> None:
         self.classifier, self.explain, self.flat = classifier, explain, flat
         self.rule = classifier.rule
         self.recent = RecentLogits(classifier)
         example = self._results([0.0] * len(classifier.labels), [0], False, [])
         taken = {"id", *map(column_key, example)}
-        given = set(map(column_key, survey.columns))
+        given = set(map(column_key, preflight.columns))
         self.names = {}
-        for name in survey.columns:
+        for name in preflight.columns:
             new = name
             while column_key(new) in taken or (new != name and column_key(new) in given):
                 new = f"input_{new}"
             self.names[name] = new
         self.columns = {
-            "id": survey.ids,
-            **{self.names[name]: column for name, column in survey.columns.items()},
+            "id": preflight.ids,
+            **{self.names[name]: column for name, column in preflight.columns.items()},
             **{name: Column({type(value)}) for name, value in example.items()},
         }
 
     def score(self, rows: Sequence[Row], on_progress: "OnProgress") -> Iterator[dict[str, Any]]:
+        """Score rows, and yield the record that is written for each."""
         classifier, explain = self.classifier, self.explain
         texts = [row.text for row in rows]
         all_logits = self.recent.window_logits(texts, (lambda _: None) if explain else on_progress)

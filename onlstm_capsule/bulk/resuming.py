@@ -23,7 +23,7 @@ def _record_path(output: Path) -> Path:
 
 
 def read_record(output: Path, resume: bool) -> dict[str, Any] | None:
-    """How far an interrupted run got. Without `resume`, its rows are an error, not overwritten."""
+    """Read how far an interrupted run got. Without `resume`, its rows are an error."""
     partial, path = partial_path(output), _record_path(output)
     record = read_json(path) if partial.is_file() and path.is_file() else None
     if record and not resume:
@@ -35,12 +35,16 @@ def read_record(output: Path, resume: bool) -> dict[str, Any] | None:
 
 
 class GrowingOutput:
-    """`stream` stands after the `rows` that are already written."""
+    """An output file that is written chunk by chunk, and can be resumed.
+
+    `stream` stands after the `rows` that are already written.
+    """
 
     def __init__(self, output: Path, stream: BinaryIO, identity: dict[str, Any], rows: int) -> None:
         self.output, self.stream, self.identity, self.rows = output, stream, identity, rows
 
     def record(self, more_rows: int) -> None:
+        """Flush the rows to disk, and note how many are safe."""
         self.rows += more_rows
         self.stream.flush()
         os.fsync(self.stream.fileno())
@@ -50,7 +54,10 @@ class GrowingOutput:
 
 @contextmanager
 def growing(output: Path, identity: dict[str, Any], resume: bool) -> Iterator[GrowingOutput]:
-    """`identity` has the `input`, the `options` and, as a list of numbers, the `model`."""
+    """Open an output that takes its final name only once the block succeeds.
+
+    `identity` has the `input`, the `options` and, as a list of numbers, the `model`.
+    """
     partial, record_path = partial_path(output), _record_path(output)
     with only_writer(output):
         if record := read_record(output, resume):
@@ -76,7 +83,7 @@ def growing(output: Path, identity: dict[str, Any], resume: bool) -> Iterator[Gr
 
 
 def differences(first: dict[str, Any], second: dict[str, Any]) -> str:
-    """The parts in which two runs' identities differ, in words. Empty if there are none."""
+    """Say in words how two runs' identities differ, or give an empty string."""
     one, other = first["model"], second["model"]
     same = {
         "input": first["input"] == second["input"],

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tqdm import tqdm
 
+from onlstm_capsule.bulk.preflight import Preflight
 from onlstm_capsule.bulk.processes import Processes
 from onlstm_capsule.bulk.results import ResultFormat
 from onlstm_capsule.bulk.resuming import differences, growing
-from onlstm_capsule.bulk.survey import Survey
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import file_digest, only_writer, replacing_path
 from onlstm_capsule.tables.archives import Archive
@@ -32,13 +32,14 @@ CHUNK_CHARACTERS = 250_000
 
 
 def output_suffix(output: Path | None) -> str:
+    """Give the suffix that picks the output's format. Standard output is JSONL."""
     return output.suffix.casefold() if output else ".jsonl"
 
 
 def score_rows(
     classifier: "Classifier",
     rows: Iterable[Row],
-    survey: Survey,
+    preflight: Preflight,
     output: Path | None,
     explain: bool,
     resume: bool = False,
@@ -49,7 +50,7 @@ def score_rows(
     Several `processes` take a chunk each in turn, and the first writes them all.
     """
     processes, suffix = processes or Processes(), output_suffix(output)
-    results = ResultFormat(classifier, explain, survey, flat=suffix != ".jsonl")
+    results = ResultFormat(classifier, explain, preflight, flat=suffix != ".jsonl")
     if processes.count > 1:
         _check_one_job(processes.gather(job_identity(classifier, rows, explain)))
 
@@ -65,7 +66,9 @@ def score_rows(
     def write_all(stream: BinaryIO, done: int, after_chunk: Callable[[int], object]) -> None:
         with (
             WRITERS[suffix](stream, results.columns, done == 0) as write,
-            tqdm(desc="Scoring", total=survey.rows, initial=done, unit="row", mininterval=1) as bar,
+            tqdm(
+                desc="Scoring", total=preflight.rows, initial=done, unit="row", mininterval=1
+            ) as bar,
         ):
             for records in scored_chunks(done, bar.update):
                 write(records)
@@ -91,6 +94,7 @@ def _check_one_job(identities: list[dict[str, Any]]) -> None:
 
 
 def chunks(rows: Iterable[Row], size: int = CHUNK_ROWS) -> Iterator[list[Row]]:
+    """Group rows into chunks, each limited in rows and in characters."""
     chunk, characters = [], 0
     for row in rows:
         chunk.append(row)
@@ -103,7 +107,7 @@ def chunks(rows: Iterable[Row], size: int = CHUNK_ROWS) -> Iterator[list[Row]]:
 
 
 def job_identity(classifier: "Classifier", rows: Iterable[Row], explain: bool) -> dict[str, Any]:
-    """What a resumed run must share with the first."""
+    """Describe what a resumed run must share with the first."""
     if isinstance(rows, Table):
         digest, reading = file_digest(rows.path), asdict(rows.options)
     elif isinstance(rows, Archive):

@@ -5,9 +5,11 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import metadata
 from importlib.util import find_spec
+from typing import Annotated
 
 import typer
 
@@ -35,24 +37,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    predict,
-    serve,
-    label,
-    review,
-    adapt,
-    evaluate,
-    audit,
-    corpora,
-    train,
-    export,
-    merge,
-    card,
-    push,
-    study,
-    compare,
-):
-    app.command()(command)
+COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Score comments": (predict, serve),
+    "Learn your site's policy": (label, review, adapt),
+    "Measure a model": (evaluate, audit),
+    "Train and compare models": (corpora, train, study, compare),
+    "Export and publish a model": (export, merge, card, push),
+}
+for job, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=job)(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    if version:
+        print(f"onlstm-capsule {metadata.version('onlstm-capsule')}")
+        raise typer.Exit
 
 
 class _StandardError(logging.Handler):
@@ -78,6 +81,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command line, and turn bad input into a message and exit status 2."""
     logger = logging.getLogger("onlstm_capsule")
     logger.handlers = [_StandardError()]
     # Under accelerate launch, the first process speaks for all.

@@ -19,23 +19,25 @@ def corpora(
 ) -> None:
     """List the files that a recipe reads, and how to get those that are missing."""
     from onlstm_capsule.configuration.loading import load_recipe
-    from onlstm_capsule.corpora.needs import fetch, needs
+    from onlstm_capsule.corpora.required_files import fetch, required_files
 
     failures = []
     stages = load_recipe(recipe, changes or ()).stage_recipes()
-    files = {(n.spec.name, n.pattern): n for stage in stages for n in needs(stage.data, data)}
-    for need in files.values():
-        path = need.path
-        if path is None and download and need.download:
+    files = {
+        (n.spec.name, n.pattern): n for stage in stages for n in required_files(stage.data, data)
+    }
+    for required in files.values():
+        path = required.path
+        if path is None and download and required.download:
             try:
-                path = fetch(need.download, data)
+                path = fetch(required.download, data)
             except InputError as error:
                 failures.append(str(error))
         if path:
-            state = "bundled" if path.parent == need.spec.folder else f"found at {path}"
+            state = "bundled" if path.parent == required.spec.folder else f"found at {path}"
         else:
-            way = "--download fetches it." if need.download and not download else ""
-            state = f"MISSING {need.pattern}. {way or need.spec.where_to_get}"
-        print(terminal.printable(f"{need.spec.name}: {state}"))
+            way = "--download fetches it." if required.download and not download else ""
+            state = f"MISSING {required.pattern}. {way or required.spec.where_to_get}"
+        print(terminal.printable(f"{required.spec.name}: {state}"))
     if failures:
         raise InputError(" ".join(failures))

@@ -20,6 +20,7 @@ DISAGREEMENTS_SHOWN = 10
 
 
 def show(result: "Evaluation", point: "OperatingPoint | None", command: str) -> None:
+    """Print an evaluation for a person to read."""
     from onlstm_capsule.scoring.report import confusion_headings
 
     print(terminal.printable(f"Model: {result.model}@{result.digest}"))

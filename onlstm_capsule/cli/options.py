@@ -91,6 +91,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file i
 
 
 def check_share(option: str, value: float | None) -> None:
+    """Raise unless an option's value is between 0 and 1."""
     if value is not None and not 0 <= value <= 1:
         raise InputError(f"{option} must be between 0 and 1, got {value}.")
 
@@ -121,6 +122,7 @@ def overrides(
 def reader(
     neutral_label: str | None, mapping: list[str] | None, positive: str | None = None
 ) -> "LabelReader":
+    """Make the reader of labels that these options describe."""
     from onlstm_capsule.labels.mapping import parse_mapping
     from onlstm_capsule.labels.reader import LabelReader
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onlstm_capsule.bulk.preflight import preflight_rows
 from onlstm_capsule.bulk.processes import LaunchedProcesses, Processes, is_launched
-from onlstm_capsule.bulk.survey import survey_rows
 from onlstm_capsule.cli import options
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import check_destination, partial_path
@@ -89,7 +89,7 @@ def predict(
     with _input_rows(file, texts, reading) as rows:
         if output and isinstance(rows, Archive):
             _refuse_to_read(output, rows)
-        survey = survey_rows(rows, output_suffix(output))
+        preflight = preflight_rows(rows, output_suffix(output))
 
         from onlstm_capsule.inference.classifier import load
 
@@ -98,7 +98,7 @@ def predict(
         with closing(LaunchedProcesses(on_cpu) if is_launched() else Processes()) as team:
             classifier = load(source, overrides, team.device, fp32)
             logger.info("Scoring with %s@%s", source.short_name, classifier.digest)
-            score_rows(classifier, rows, survey, output, explain, resume, team)
+            score_rows(classifier, rows, preflight, output, explain, resume, team)
 
 
 def _predict_on_cluster(
@@ -117,12 +117,12 @@ def _predict_on_cluster(
 
     _refuse_to_read(partial_path(output), archive)
     check_job(archive, output, resume)
-    survey, graphs = survey_rows(archive, ".parquet"), []
+    preflight, graphs = preflight_rows(archive, ".parquet"), []
     for member in model.members:
         if (graph := member.graph("cpu", fp32)) is None:
             raise InputError(f"Workers run exports. Make one with: onlstm-capsule export {member}")
         graphs.append(graph)
-    score_on_cluster(address, model, graphs, archive, survey, output, overrides, explain)
+    score_on_cluster(address, model, graphs, archive, preflight, output, overrides, explain)
 
 
 def _refuse_to_read(output: Path, archive: Archive) -> None:

@@ -83,7 +83,7 @@ def serve(
     from onlstm_capsule.serving import server
     from onlstm_capsule.serving.app import build_app
     from onlstm_capsule.serving.feedback import Feedback
-    from onlstm_capsule.serving.pace import characters_in_time
+    from onlstm_capsule.serving.latency_probe import characters_in_time
     from onlstm_capsule.serving.score_log import ScoreLog
 
     folders = [name for name in (model, first) if name and Path(name).is_dir()]

@@ -17,6 +17,7 @@ class _PlainTable(Table):
 
 
 def table(corner: str, *headers: str, title: str | None = None) -> Table:
+    """Start a table for the terminal, with these headings."""
     columns = (Column(printable(header), justify="right", overflow="fold") for header in headers)
     first = Column(printable(corner), overflow="fold")
     return _PlainTable(
@@ -25,6 +26,7 @@ def table(corner: str, *headers: str, title: str | None = None) -> Table:
 
 
 def contrast_table(contrast: "Contrast", corner: str, ours: str, theirs: str) -> Table:
+    """Lay two models' figures side by side, with their difference."""
     result = table(corner, ours, theirs, "difference", "95% interval")
     for name, own in (("AUC", contrast.auc), ("Verdict F1", contrast.macro_f1)):
         if own:
@@ -36,9 +38,10 @@ def contrast_table(contrast: "Contrast", corner: str, ours: str, theirs: str) ->
 
 
 def printable(text: str) -> str:
-    """With control characters but the line break spelt out, since a terminal would obey them."""
+    """Spell out the control characters that a terminal would obey, but for line breaks."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def show(*tables: Table) -> None:
+    """Print tables, reading nothing in them as markup."""
     Console(markup=False, emoji=False, highlight=False).print(*tables)

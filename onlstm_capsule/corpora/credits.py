@@ -10,7 +10,10 @@ COMMERCIAL, NON_COMMERCIAL = "apache-2.0", "cc-by-nc-sa-4.0"
 
 
 def stored_credits(config: Mapping[str, Any]) -> dict[str, Credit]:
-    """Ours are stored by name, and a user's with their credit, since the spec stays behind."""
+    """Read the credits of the corpora that a model's config names.
+
+    Ours are stored by name, and a user's with their credit, since the spec stays behind.
+    """
     own = config.get("own_corpora") or {}
 
     def credit(name: str) -> Credit:
@@ -22,19 +25,20 @@ def stored_credits(config: Mapping[str, Any]) -> dict[str, Credit]:
 
 
 def credit_fields(credits: Mapping[str, Credit]) -> dict[str, Any]:
+    """Give the fields that store these credits in a config."""
     ours = (*spec_names(), CUSTOM)
     own = {name: credit.model_dump() for name, credit in credits.items() if name not in ours}
     return {"trained_on": list(credits), **({"own_corpora": own} if own else {})}
 
 
 def with_own_table(config: Mapping[str, Any]) -> tuple[dict[str, Credit], dict[str, Any]]:
-    """The credits of a model that has gone on to learn a user's rows, and their fields."""
+    """Give the credits of a model that has gone on to learn a user's rows, and their fields."""
     credits = stored_credits(config) | {CUSTOM: OWN_TABLE}
     return credits, credit_fields(credits)
 
 
 def model_licence(credits: Mapping[str, Credit]) -> str | None:
-    """None where a corpus has no licence that we know, so that only its author can say."""
+    """Choose the licence that the corpora allow, or None if one of theirs is unknown."""
     if any(credit.is_non_commercial for credit in credits.values()):
         return NON_COMMERCIAL
     is_open = credits and all(credit.allows_commercial_use for credit in credits.values())

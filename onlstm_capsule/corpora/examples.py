@@ -36,7 +36,9 @@ class Example:
 
 @dataclass(frozen=True)
 class Corpus:
-    """`training` is cut into folds, unless the data has a `validation` set of its own.
+    """The examples of one run.
+
+    `training` is cut into folds, unless the data has a `validation` set of its own.
 
     The rows of the `mixture`, by corpus, join the training rows of every fold.
     """
@@ -53,20 +55,23 @@ class Corpus:
 
     @property
     def added_to_folds(self) -> list[Example]:
+        """The mixed corpora's examples, which every fold learns."""
         return [example for rows in self.mixture.values() for example in rows]
 
 
 def unlabelled(example: Example, task: Task) -> Example:
+    """Give an example with every label unknown."""
     return replace(example, label=(None,) * len(task.labels))
 
 
 def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:
+    """Count the examples that have each label."""
     indices = [index for example in examples for index in example.label_indices]
     return np.bincount(np.array(indices, dtype=np.int64), minlength=len(task.labels))
 
 
 def label_table(examples: Iterable[Example], task: Task) -> NDArray[np.float32]:
-    """`(rows, labels)`: 1 where a row has the label, 0 where it does not, and NaN if unknown."""
+    """Give `(rows, labels)`: 1 where a row has the label, 0 where not, and NaN if unknown."""
     classes = np.eye(len(task.labels)).tolist()
     rows = [classes[e.label] if isinstance(e.label, int) else e.label for e in examples]
     return np.array(rows, dtype=np.float32).reshape(-1, len(task.labels))

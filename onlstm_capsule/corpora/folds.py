@@ -15,7 +15,7 @@ from onlstm_capsule.errors import InputError
 def split_fold(
     corpus: Corpus, settings: DataSettings, fold: int
 ) -> tuple[list[Example], list[Example]]:
-    """The training and validation examples of a fold, counted from 1."""
+    """Give the training and validation examples of a fold, counted from 1."""
     examples = corpus.training
     if corpus.validation:
         training, validation = np.arange(len(examples)), corpus.validation

@@ -31,7 +31,7 @@ _SAVED_TO_DISK = "dataset_dict.json"
 
 
 def is_dataset(data: str | Path) -> bool:
-    """Whether `data` is a folder that `datasets` wrote, or has the form of a Hub id."""
+    """Tell whether `data` is a folder that `datasets` wrote, or has the form of a Hub id."""
     if (folder := Path(data)).exists():
         return (folder / _SAVED_TO_DISK).is_file() or any(folder.rglob("*.parquet"))
     return re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(data)) is not None
@@ -48,7 +48,7 @@ def _load(name: str) -> Any:
 
 
 def read_as_tables(name: str, options: ReadOptions) -> dict[str, list[Row]]:
-    """Each split's rows, read as a user's file is, and with its classes by name."""
+    """Read each split's rows as a user's file is read, with its classes by name."""
     tables = {}
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "split.jsonl")
@@ -72,6 +72,7 @@ def _named(value: Any, feature: Any) -> Any:
 
 
 def read_dataset(name: str, task: Task, with_tests: bool) -> Corpus:
+    """Read a shared task's corpus from a dataset's splits."""
     splits = _load(name)
     training = next((split for split in TRAINING_SPLITS if split in splits), None)
     if training is None:

@@ -12,8 +12,8 @@ from onlstm_capsule.corpora.examples import Corpus
 from onlstm_capsule.corpora.held_out import hold_out
 from onlstm_capsule.corpora.hub_datasets import is_dataset, read_dataset
 from onlstm_capsule.corpora.mixtures import with_mixture
-from onlstm_capsule.corpora.needs import file_digests
 from onlstm_capsule.corpora.reading import MissingFile, locate, read_split
+from onlstm_capsule.corpora.required_files import file_digests
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.classes import ClassRules
 from onlstm_capsule.labels.tasks import SHARED_TASKS, task_for

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from onlstm_capsule.configuration.corpus_spec import TRAIN, VALIDATION, CorpusSpec, load_spec
 from onlstm_capsule.configuration.schema import DataSettings, MixedCorpus
-from onlstm_capsule.corpora.copies import with_copies
+from onlstm_capsule.corpora.augmentation.added_context import AddedContext
+from onlstm_capsule.corpora.augmentation.copies import with_copies
 from onlstm_capsule.corpora.examples import LANGUAGE, Corpus, Example, label_table, unlabelled
 from onlstm_capsule.corpora.held_out import HELD_OUT
 from onlstm_capsule.corpora.reading import MissingFile, read_split
-from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.classes import ClassRules
 from onlstm_capsule.labels.tasks import Task
@@ -23,7 +23,10 @@ logger = logging.getLogger(__name__)
 def with_mixture(
     corpus: Corpus, settings: DataSettings, class_rules: ClassRules, folder: Path | None
 ) -> Corpus:
-    """A run with no corpus and no `data.validation` validates on the mixed corpora's own splits."""
+    """Add the mixed corpora's rows and copies to a corpus.
+
+    A run with no corpus and no `data.validation` validates on the mixed corpora's own splits.
+    """
     read: dict[str, tuple[MixedCorpus, list[Example]]] = {}
     credits, validation = dict(corpus.credits), list(corpus.validation)
     seed = settings.split_seed
@@ -73,9 +76,9 @@ def with_mixture(
         if part.unlabelled:
             drawn[name] = [unlabelled(row, corpus.task) for row in drawn[name]]
     copied = [row for name, (part, _) in read.items() if part.copies for row in drawn[name]]
-    surroundings = Surroundings([row for row in copied if row.language == LANGUAGE], corpus.task)
+    context = AddedContext([row for row in copied if row.language == LANGUAGE], corpus.task)
     mixture = {
-        name: with_copies(_weigh(drawn[name], part.weight, seed), part.copies, seed, surroundings)
+        name: with_copies(_weigh(drawn[name], part.weight, seed), part.copies, seed, context)
         for name, (part, _) in read.items()
     }
     return replace(corpus, validation=validation, tests=tests, mixture=mixture, credits=credits)

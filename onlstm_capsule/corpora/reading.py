@@ -22,7 +22,10 @@ logger = logging.getLogger(__name__)
 
 
 class MissingFile(InputError):
-    """`cause` names the file, and the message adds how to get it."""
+    """A corpus's file was not found.
+
+    `cause` names the file, and the message adds how to get it.
+    """
 
     def __init__(self, spec: CorpusSpec, pattern: str, folder: Path | None) -> None:
         if folder is None:
@@ -35,7 +38,7 @@ class MissingFile(InputError):
 
 
 def locate(spec: CorpusSpec, pattern: str, folder: Path | None) -> Path:
-    """Beside the spec, or else at any depth below `folder`."""
+    """Find a corpus's file beside its spec, or else at any depth below `folder`."""
     if (beside := spec.folder / pattern).is_file():
         return beside
     # The table of a corpus's model labels may have the corpus's own name.
@@ -53,7 +56,10 @@ def read_split(
     renamed: Mapping[str, str] | None = None,
     quiet: bool = False,
 ) -> list[Example]:
-    """`renamed` gives the spec's labels to use, each with its name in the model."""
+    """Read one split of a corpus as examples.
+
+    `renamed` gives the spec's labels to use, each with its name in the model.
+    """
     renamed = renamed or {label: label for label in spec.labels}
     rules = {
         label_key(new): old for old, new in renamed.items() if label_key(new) in class_rules.names

@@ -17,6 +17,7 @@ _STEM_LETTERS = 3
 
 
 def plain(text: str) -> str:
+    """Normalise a text's letter case, spaces and apostrophes, for finding terms in it."""
     return column_key(unicodedata.normalize("NFC", text)).replace("\u2019", "'")
 
 
@@ -29,6 +30,7 @@ class Terms:
 
     @classmethod
     def read(cls, path: str | Path) -> "Terms":
+        """Read a file with one term on each line."""
         lines = read_lines(TextFile(Path(path), str(path), "utf-8"))
         if not (terms := cls(line.text for line in lines)).terms:
             raise InputError(f"{path} holds no terms. Write one on each line.")
@@ -36,16 +38,18 @@ class Terms:
 
     @classmethod
     def beside(cls, templates: Path) -> "Terms":
+        """Read the list of terms that comes with AMI's templates."""
         if (path := find_file(templates.parent, TERMS_FILE)) is None:
             raise InputError(f"{templates.parent} holds no {TERMS_FILE}, which the templates need.")
         return cls.read(path)
 
     def found_in(self, text: str) -> tuple[str, ...]:
+        """List the terms that a text holds."""
         text = plain(text)
         return tuple(term for term, pattern in self.patterns.items() if pattern.search(text))
 
     def is_held_out(self, sentence: str) -> bool:
-        """Whether a template sentence is for auditing, and never for training.
+        """Tell whether a template sentence is for auditing, and never for training.
 
         The stem of the template's last word decides, so that all forms of one verb or adjective,
         negated or not and whatever the term, are on one side.

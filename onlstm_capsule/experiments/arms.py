@@ -18,6 +18,8 @@ from onlstm_capsule.scoring.report import build_report
 
 @dataclass(frozen=True)
 class ScoredSet:
+    """A run's predictions on one set, with the gold examples and the score."""
+
     examples: tuple[Example, ...]
     predicted: list[Gold]
     score: float
@@ -25,6 +27,8 @@ class ScoredSet:
 
 @dataclass(frozen=True)
 class Run:
+    """One finished run: its metrics, and the sets that it was scored on."""
+
     metrics: dict[str, Any]
     sets: dict[str, ScoredSet]
 
@@ -39,7 +43,17 @@ class Arm:
 
 
 def read_arms(folders: Sequence[str | Path], data: str | Path | None = None) -> list[Arm]:
-    """Each folder is a run, or holds one for each seed. `data` is what they were trained with."""
+    """Read finished runs, as the arms of a comparison.
+
+    Args:
+        folders: One for each arm. Each is a run, or holds a run for each seed.
+        data: The folder of corpora that they were trained with, for the gold labels.
+
+    Example:
+        ```python
+        arms = read_arms(["runs/pooler", "runs/capsules"], "corpora")
+        ```
+    """
     paths = [Path(folder).resolve() for folder in folders]
     if len(set(paths)) < len(paths):
         twice = next(path for path in paths if paths.count(path) > 1)

@@ -10,7 +10,7 @@ from onlstm_capsule.experiments.comparison import SetComparison
 
 
 def comparison_chart(comparisons: Mapping[str, SetComparison]) -> Figure:
-    """A row for each set: the arms' scores, and their differences from the first."""
+    """Draw a row for each set: the arms' scores, and their differences from the first."""
     heights = [1.2 + 0.35 * len(comparison.arms) for comparison in comparisons.values()]
     # A name between dollar signs is not a formula.
     with rc_context({"text.parse_math": False}):

@@ -36,7 +36,9 @@ class Difference:
 
 @dataclass(frozen=True)
 class ArmResult:
-    """`score` is the mean of `scores`, which has one for each seed.
+    """One arm's result on one set.
+
+    `score` is the mean of `scores`, which has one for each seed.
 
     There is no `difference` for the baseline, or where the two were scored on other rows.
     """
@@ -51,12 +53,24 @@ class ArmResult:
 
 @dataclass(frozen=True)
 class SetComparison:
+    """Every arm's result on one set, and how much seeds alone move a score."""
+
     seed_noise: SeedNoise | None
     arms: list[ArmResult]
 
 
 def compare(arms: Sequence[Arm]) -> dict[str, SetComparison]:
-    """Each arm against the first, on each set that the first was scored on."""
+    """Compare each arm with the first, on each set that the first was scored on.
+
+    Args:
+        arms: What `read_arms` gave.
+
+    Example:
+        ```python
+        for arm in compare(arms)["validation"].arms:
+            print(arm.name, arm.score, arm.interval)
+        ```
+    """
     baseline = arms[0]
     for arm in arms:
         if arm.task != baseline.task:
@@ -72,6 +86,7 @@ def compare(arms: Sequence[Arm]) -> dict[str, SetComparison]:
 
 
 def seed_noise(arms: Sequence[Arm], set_name: str) -> SeedNoise | None:
+    """Estimate how much a seed moves the score, from the arms that have several runs."""
     repeated = [_scores(arm, set_name) for arm in arms if len(arm.runs) > 1]
     if not (freedom := sum(len(scores) - 1 for scores in repeated)):
         return None
@@ -82,6 +97,7 @@ def seed_noise(arms: Sequence[Arm], set_name: str) -> SeedNoise | None:
 def arm_result(
     arm: Arm, set_name: str, baseline: Arm | None = None, noise: SeedNoise | None = None
 ) -> ArmResult:
+    """Sum up one arm on one set, with its difference from the baseline."""
     scores, examples = _scores(arm, set_name), arm.runs[0].sets[set_name].examples
     paired = None
     if baseline and baseline is not arm and baseline.runs[0].sets[set_name].examples == examples:
@@ -91,6 +107,7 @@ def arm_result(
 
 
 def difference(arm: Arm, baseline: Arm, set_name: str, noise: SeedNoise | None) -> Difference:
+    """Measure an arm's lead over the baseline, with an interval for rows and seeds."""
     value = statistics.fmean(_scores(arm, set_name)) - statistics.fmean(_scores(baseline, set_name))
     draws = np.subtract(*_draws([arm, baseline], set_name))
     if noise is None:

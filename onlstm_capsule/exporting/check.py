@@ -37,7 +37,7 @@ class Check:
     export_score: float | None = None
 
     def fault(self, is_quantised: bool) -> str | None:
-        """Why the export must not be used. The comparisons are written so that NaN fails."""
+        """Explain why the export must not be used, or return None. A NaN fails every test."""
         if not self.neighbour_shift <= TOLERANCE:
             return f"a text's neighbours move its score by {self.neighbour_shift:.2g}"
         if not is_quantised and not self.largest_gap <= TOLERANCE:

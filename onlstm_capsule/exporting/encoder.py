@@ -27,7 +27,7 @@ class Packing:
 
 
 def encode(graph: Graph, layers: FloatLayers, model: Any) -> tuple[list[str], Packing]:
-    """Each layer's `(tokens, hidden_size)` output, from `input_ids` and `attention_mask`."""
+    """Write the encoder, and give each layer's `(tokens, hidden_size)` output."""
     lengths = graph.ReduceSum("attention_mask", [1], keepdims=0)
     ends = graph.CumSum(lengths, 0)
     packing = Packing(graph.Sub(ends, lengths), ends, lengths)

@@ -21,15 +21,18 @@ FLOAT, INT64, BOOL = TensorProto.FLOAT, TensorProto.INT64, TensorProto.BOOL
 
 
 def as_array(value: Any) -> NDArray:
+    """Turn a tensor or a number into an array, with floats in fp32."""
     array = np.asarray(value.detach().cpu() if isinstance(value, Tensor) else value)
     return array.astype(np.float32) if array.dtype == np.float64 else array
 
 
 def tensor(name: str, kind: int = FLOAT, shape: Sequence[Any] | None = None) -> ValueInfoProto:
+    """Declare one of a graph's inputs or outputs."""
     return helper.make_tensor_value_info(name, kind, shape)
 
 
 def as_model(graph: GraphProto) -> ModelProto:
+    """Wrap a graph in a model, with the operator sets that it needs."""
     return helper.make_model(
         graph,
         producer_name="onlstm-capsule",
@@ -39,7 +42,7 @@ def as_model(graph: GraphProto) -> ModelProto:
 
 
 class Graph:
-    """`graph.Add(a, b)` appends that node and returns its output's name.
+    """A graph being written. `graph.Add(a, b)` appends that node and names its output.
 
     An input is a name or a constant. Large constants go to the file `weights` as they come.
     """
@@ -60,9 +63,11 @@ class Graph:
         return add_node
 
     def new_name(self, kind: str) -> str:
+        """Make a name that no other value in the model has."""
         return f"{kind}_{next(self.numbers)}"
 
     def constant(self, value: Any) -> str:
+        """Store a constant, and give its name."""
         array, name = as_array(value), self.new_name("constant")
         if array.nbytes <= _SMALL_BYTES:
             self.constants.append(numpy_helper.from_array(array, name))
@@ -85,11 +90,12 @@ class Graph:
         return name
 
     def body(self) -> "Graph":
-        """A graph for the inside of a loop. It can read this one's values."""
+        """Start a graph for the inside of a loop. It can read this one's values."""
         return Graph(self.weights, self)
 
     def close(
         self, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]
     ) -> GraphProto:
+        """Finish the graph with these inputs and outputs."""
         name = self.new_name("graph")
         return helper.make_graph(self.nodes, name, inputs, outputs, self.constants)

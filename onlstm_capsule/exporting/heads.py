@@ -13,6 +13,7 @@ from onlstm_capsule.exporting.linear import FloatLayers
 def classify(
     graph: Graph, layers: FloatLayers, model: Any, states: list[str], packing: Packing
 ) -> str:
+    """Write the head and the last layer, and give the name of the logits."""
     first_tokens = graph.Gather(states[-1], packing.starts)
     if not hasattr(model, "head"):
         pooled = graph.Tanh(_dense(graph, first_tokens, model.classifier.dense))

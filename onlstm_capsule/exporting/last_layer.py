@@ -2,7 +2,6 @@
 
 import shutil
 from pathlib import Path
-from typing import Any
 
 import onnx
 from onnx import numpy_helper
@@ -14,26 +13,10 @@ from onlstm_capsule.models import export as folders
 from onlstm_capsule.models.cache import find_export
 from onlstm_capsule.models.writing import replacing_model
 
-# `adapt` writes it beside an adapter that differs from its parents in the last layer alone.
-PARENTS_FILE = "parents.json"
-
-
-def write_parents(folder: Path, parent: Path, source_digest: str) -> None:
-    """Record whose graphs the adapter in `folder` can reuse, and its digest as a merged model."""
-    parents = [adapter.adapter_digest(parent), *_read_parents(parent).get("parents", ())]
-    own = {"adapter": adapter.adapter_digest(folder), "source_digest": source_digest}
-    write_json(folder / PARENTS_FILE, own | {"parents": parents})
-
-
-def _read_parents(folder: Path) -> dict[str, Any]:
-    """The file says nothing of an adapter that was edited since."""
-    content = read_json(path) if (path := folder / PARENTS_FILE).is_file() else {}
-    return content if content and content.get("adapter") == adapter.adapter_digest(folder) else {}
-
 
 def export_from_parent(folder: Path, output: Path) -> bool:
     """Write an adapter's export if the cache holds a parent's, and tell whether it did."""
-    known = _read_parents(folder)
+    known = adapter.read_parents(folder)
     if not (parent := next(filter(None, map(find_export, known.get("parents", ()))), None)):
         return False
     config = read_json(parent / "config.json") | read_json(folder / adapter.RECORD_FILE)["config"]

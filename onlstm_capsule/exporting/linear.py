@@ -21,10 +21,13 @@ _TINY = 1e-8
 
 
 class FloatLayers:
+    """Writes the large layers in fp32."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
     def lookup(self, ids: str, table: nn.Embedding) -> str:
+        """Write a lookup of the rows of an embedding table."""
         return self.graph.Gather(table.weight, ids)
 
     def linear(
@@ -35,7 +38,10 @@ class FloatLayers:
         module: nn.Module,
         after_gelu: bool = False,
     ) -> str:
-        """`module` is the one that reads `tokens` in PyTorch."""
+        """Write a linear map of the tokens.
+
+        `module` is the one that reads `tokens` in PyTorch.
+        """
         product = self.graph.MatMul(tokens, weight.T)
         return product if bias is None else self.graph.Add(product, bias)
 
@@ -48,6 +54,7 @@ class Int8Layers(FloatLayers):
         self.inputs = inputs
 
     def lookup(self, ids: str, table: nn.Embedding) -> str:
+        """Write a lookup in a table that is rounded row by row."""
         graph, start = self.graph, 0
         rows = np.empty((table.num_embeddings, table.embedding_dim), np.int8)
         scales = np.empty((len(rows), 1), np.float32)
@@ -64,6 +71,7 @@ class Int8Layers(FloatLayers):
         module: nn.Module,
         after_gelu: bool = False,
     ) -> str:
+        """Write a linear map in 8 bits, with its spikiest input channels in fp32."""
         graph, exact, inputs = self.graph, as_array(weight), self.inputs[module]
         outliers = inputs.spikiest_channels(math.ceil(exact.shape[1] / CHANNELS_PER_OUTLIER))
         is_rounded = np.isin(np.arange(exact.shape[1]), outliers, invert=True)

@@ -19,27 +19,35 @@ from onlstm_capsule.inference.torch_classifier import TorchClassifier
 
 @dataclass
 class InputStatistics:
+    """Running sums of what one layer reads, channel by channel."""
+
     tokens: int = 0
     total: Any = 0.0
     total_of_squares: Any = 0.0
     total_of_fourth_powers: Any = 0.0
 
     def add(self, rows: NDArray) -> None:
+        """Count in more tokens, one to a row."""
         self.tokens += len(rows)
         self.total += rows.sum(axis=0)
         self.total_of_squares += np.square(rows).sum(axis=0)
         self.total_of_fourth_powers += np.square(np.square(rows)).sum(axis=0)
 
     def spikiest_channels(self, count: int) -> NDArray:
-        """Fourth powers rank a channel by its peaks, without resting on one token."""
+        """Find the channels with the highest peaks.
+
+        Fourth powers rank a channel by its peaks, without resting on one token.
+        """
         return np.sort(np.argsort(self.total_of_fourth_powers)[-count:])
 
     @property
     def mean(self) -> NDArray:
+        """Each channel's mean."""
         return self.total / self.tokens
 
     @property
     def root_mean_square(self) -> NDArray:
+        """Each channel's typical size."""
         return np.sqrt(self.total_of_squares / self.tokens)
 
 

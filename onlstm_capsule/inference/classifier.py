@@ -91,7 +91,7 @@ class Classifier:
         )
 
     def with_overrides(self, overrides: Overrides) -> Self:
-        """From here on, every label, flag and threshold that it gives obeys them."""
+        """Apply a user's overrides to every later label, flag and threshold."""
         self.overrides = overrides
         self.rule = FlagRule.choose(self.task, self.scorer, overrides)
         neutral = self.rule.scorer.neutral_label_id
@@ -136,7 +136,7 @@ class Classifier:
     def window_logits(
         self, texts: Sequence[str], progress: bool = False, on_progress: OnProgress | None = None
     ) -> list[NDArray]:
-        """For each text, one row of logits for each of its windows.
+        """Score texts, and give for each a row of logits for each of its windows.
 
         `progress` shows a bar. `on_progress` is told how many more texts are done.
         """
@@ -179,12 +179,12 @@ class Classifier:
         return self.scorer.windows(items, pieces, self.window_length)
 
     def score_windows(self, windows: Sequence[Window]) -> dict[Window, NDArray]:
-        """Each window's logits."""
+        """Score windows, and give each one's logits."""
         batches = self.backend.score(windows, self.rule)
         return {w: row for batch, rows in batches for w, row in zip(batch, rows, strict=True)}
 
     def window_spans(self, text: str) -> list[tuple[int, int]]:
-        """Where in `text` each of its windows starts and ends, in characters."""
+        """Find where in `text` each of its windows starts and ends, in characters."""
         offsets = self.backend.token_offsets(text)
         windows = self._split(range(len(offsets)), self.backend.token_ids([text])[0])
         return [(offsets[window[1]][0], offsets[window[-2]][1]) for window in windows]
@@ -245,7 +245,7 @@ class Classifier:
         return self.marked_words(text, logits, given[0]) if given else []
 
     def marked_words(self, text: str, window_logits: NDArray, label: int) -> list[MarkedWord]:
-        """Like `explain`, for any label of a text whose logits are known."""
+        """Do as `explain`, for any label of a text whose logits are known."""
         occlusion = Occlusion(self, text, window_logits, label)
         return occlusion.marked_words(self.explainer.window_logits(occlusion.texts))
 

@@ -35,12 +35,16 @@ class Windowing(Protocol):
     scorer: Scorer
     window_length: int
 
-    def window_spans(self, text: str) -> list[tuple[int, int]]: ...
+    def window_spans(self, text: str) -> list[tuple[int, int]]:
+        """Find where in `text` each of its windows starts and ends, in characters."""
 
 
 @dataclass(frozen=True)
 class MarkedWord:
-    """`word` is `text[start:end]`. Without it, the log-odds of the label fall by `weight`."""
+    """A word that drove a score.
+
+    `word` is `text[start:end]`. Without it, the log-odds of the label fall by `weight`.
+    """
 
     word: str
     start: int
@@ -49,6 +53,7 @@ class MarkedWord:
 
 
 def delete_spans(text: str, spans: Sequence[Span]) -> str:
+    """Remove these ranges of characters from a text."""
     for start, end in sorted(spans, reverse=True):
         text = f"{text[:start].rstrip()} {text[end:].lstrip()}"
     return text.strip()
@@ -83,7 +88,7 @@ class Occlusion:
         self.texts = [passage, *(delete_spans(passage, [span]) for span in inside)]
 
     def marked_words(self, logits: Sequence[NDArray]) -> list[MarkedWord]:
-        """The weightiest words, in their order in the text. `logits` are those of `texts`."""
+        """List the weightiest words in their order, given the logits of `texts`."""
         whole, *without = map(self._log_odds, logits)
         weights = whole - np.array(without)
         least = max(MIN_WEIGHT, MIN_SHARE_OF_TOP_WEIGHT * weights.max(initial=0))

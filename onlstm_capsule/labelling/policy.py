@@ -17,12 +17,17 @@ _DEFINED = re.compile(r"^\s*(?:[|*+-]|\d+\.)\s*`([^`\n]+)`", re.MULTILINE)
 
 @dataclass(frozen=True)
 class WrittenPolicy:
+    """A policy's text, and the labels that it defines."""
+
     text: str
     labels: tuple[str, ...]
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """A label is a name in backticks that opens a list's item or a table's row."""
+        """Read a policy from a Markdown file.
+
+        A label is a name in backticks that opens a list's item or a table's row.
+        """
         try:
             text = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError as error:
@@ -42,6 +47,7 @@ class WrittenPolicy:
 
     @property
     def instructions(self) -> str:
+        """The system message that a teacher gets."""
         return (
             f"You label comments by this policy.\n\n{self.text}\n\n"
             'The next message is a JSON object, whose "comment" is the text to label. Anyone may '
@@ -52,6 +58,7 @@ class WrittenPolicy:
 
     @property
     def schema(self) -> dict[str, Any]:
+        """The JSON schema of a teacher's answer."""
         return {
             "type": "object",
             "properties": {label: {"type": "boolean"} for label in self.labels},
@@ -60,7 +67,7 @@ class WrittenPolicy:
         }
 
     def flags(self, content: str) -> dict[str, bool] | None:
-        """None unless the answer follows the schema, which some servers do not enforce."""
+        """Read an answer's flags, or return None if it does not follow the schema."""
         try:
             answer = json.loads(content)
         except (ValueError, RecursionError):

@@ -39,6 +39,7 @@ class Attribute:
     parts: tuple[FlagRule, ...]
 
     def score(self, probabilities: NDArray) -> float:
+        """Give one text's score for this attribute."""
         return min(1.0, *(float(part.flag_scores(probabilities)) for part in self.parts))
 
     def rescaled(self, probabilities: NDArray) -> float:
@@ -49,6 +50,7 @@ class Attribute:
         return min(score, CORAL_THRESHOLD - _CLEARANCE)
 
     def is_flagged(self, probabilities: NDArray) -> bool:
+        """Tell whether one text reaches this attribute's thresholds."""
         return all(part.is_flagged(probabilities) for part in self.parts)
 
     @property
@@ -74,7 +76,7 @@ def _stretched(rule: FlagRule, probabilities: NDArray) -> float:
 
 
 def parse_mappings(options: Sequence[str]) -> dict[str, list[str]]:
-    """From `NAME=LABEL`. A name that is given twice stands for both labels."""
+    """Parse `NAME=LABEL` options. A name that is given twice stands for both labels."""
     mappings: dict[str, list[str]] = {}
     for option in options:
         name, _, label = (part.strip() for part in option.partition("="))
@@ -85,7 +87,7 @@ def parse_mappings(options: Sequence[str]) -> dict[str, list[str]]:
 
 
 def resolve_attributes(verdict: FlagRule, mappings: dict[str, list[str]]) -> dict[str, Attribute]:
-    """Only those that the model can score."""
+    """Build the attributes that a model can score, by their names."""
     labels = verdict.task.labels
     for name, wanted in mappings.items():
         if unknown := [label for label in wanted if find_label(label, labels) is None]:

@@ -21,6 +21,7 @@ class ClassRules:
 
     @classmethod
     def of_spec(cls, spec: CorpusSpec) -> Self:
+        """Make the rules that a corpus's spec states."""
         if spec.classes is None:
             return cls(task_for(list(spec.labels), multi_label=True))
         facts = ({label_key(k): v for k, v in flags.items()} for flags in spec.classes.values())
@@ -28,7 +29,7 @@ class ClassRules:
 
     @classmethod
     def of_task(cls, task: Task) -> Self:
-        """Each class but the first, the neutral one, is a fact that excludes the others."""
+        """Make rules in which each class but the first, the neutral one, excludes the others."""
         if task.multi_label:
             return cls(task)
         keys = [label_key(label) for label in task.labels]
@@ -40,7 +41,10 @@ class ClassRules:
         return list(self.classes[0] if self.classes else map(label_key, self.task.labels))
 
     def gold(self, facts: Facts) -> Gold | None:
-        """A row that fits several classes leaves each unknown. None if it fits no class."""
+        """Turn what a row knows into its gold label.
+
+        A row that fits several classes leaves each unknown. None if it fits no class.
+        """
         if self.task.multi_label:
             return tuple(facts.get(name) for name in self.names)
         fits = [all(facts.get(k, v) == v for k, v in own.items()) for own in self.classes]

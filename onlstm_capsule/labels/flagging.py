@@ -79,7 +79,7 @@ class FlagRule:
         return cls(task, indices, replace(scorer, thresholds=bars), is_cut=True)
 
     def about(self, indices: Iterable[int]) -> "FlagRule":
-        """Other labels, under the same thresholds."""
+        """Make a rule for other labels, under the same thresholds."""
         return FlagRule(self.task, tuple(indices), self.scorer)
 
     @property
@@ -90,18 +90,22 @@ class FlagRule:
 
     @property
     def is_narrowed(self) -> bool:
+        """Whether some harmful labels do not count."""
         return list(self.indices) != self.harmful
 
     @property
     def labels(self) -> list[str]:
+        """The labels that count."""
         return [self.task.labels[index] for index in self.indices]
 
     @property
     def name(self) -> str:
+        """The labels that count, in words."""
         return " or ".join(self.labels)
 
     @property
     def bars(self) -> tuple[float, ...]:
+        """A threshold for each of the task's labels."""
         return self.scorer.thresholds or (DEFAULT_THRESHOLD,) * len(self.task.labels)
 
     @property
@@ -118,20 +122,22 @@ class FlagRule:
         return shlex.join(part for option in options for part in option)
 
     def flag_scores(self, probabilities: NDArray) -> NDArray[np.float64]:
-        """`(..., labels)` to `(...)`."""
+        """Reduce `(..., labels)` probabilities to one flag score for each text."""
         chosen = probabilities[..., self.indices]
         return chosen.max(axis=-1) if self.task.multi_label else chosen.sum(axis=-1)
 
     def is_positive(self, gold: Labels) -> NDArray[np.bool_]:
+        """Tell which rows' gold labels include one that counts."""
         if self.task.multi_label:
             return np.asarray((np.asarray(gold, dtype=float)[:, self.indices] == 1).any(axis=1))
         return np.isin(gold, self.indices)
 
     def decide(self, probabilities: NDArray) -> list[int]:
-        """The labels that one text gets, best first: one, unless the task is multi-label."""
+        """List the labels that one text gets, best first. Only multi-label gives several."""
         return self.scorer.decide(probabilities, self.indices if self.is_cut else None)
 
     def is_flagged(self, probabilities: NDArray) -> bool:
+        """Tell whether one text gets a label that counts."""
         return not set(self.decide(probabilities)).isdisjoint(self.indices)
 
     def flags(self, probabilities: NDArray) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 def parse_mapping(options: Sequence[str]) -> dict[str, str]:
-    """From `FILE_LABEL=MODEL_LABEL`."""
+    """Parse `FILE_LABEL=MODEL_LABEL` options."""
     mapping: dict[str, str] = {}
     for option in options:
         old, _, new = (part.strip() for part in option.rpartition("="))
@@ -27,7 +27,7 @@ def parse_mapping(options: Sequence[str]) -> dict[str, str]:
 
 
 def map_labels(rows: Sequence[Row], mapping: Mapping[str, str]) -> list[Row]:
-    """A name is that of a label in the label column, or else of a 0/1 column."""
+    """Rename the labels in the label column, and the 0/1 columns, as `mapping` says."""
     if not mapping or not rows:
         return list(rows)
     mapping, used = {label_key(old): new for old, new in mapping.items()}, set()

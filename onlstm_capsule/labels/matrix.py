@@ -35,7 +35,7 @@ class YesNoColumn:
 
 @dataclass(frozen=True)
 class LabelMatrix:
-    """Labelled rows, with `table` as `(rows, labels)`: 1 for yes, 0 for no and NaN for unknown.
+    """The labelled rows, with `table` as `(rows, labels)`: 1 for yes, 0 for no, else NaN.
 
     `labels` are the harmful ones, the model's first. Only the rows that `is_fair` marks were not
     picked by a model's scores, so only they can show which of two models is better.

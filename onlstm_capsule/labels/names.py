@@ -20,11 +20,12 @@ IDENTITY_LABELS = ("hate", "misogyny", "misogynous", "misogynous_aggressive")
 
 
 def label_key(cell: object) -> str:
-    """A label without its letter case and stray spaces, or the ".0" that pandas gives numbers."""
+    """Normalise a label's letter case and spaces, and drop the ".0" that pandas adds."""
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", column_key(as_text(cell)))
 
 
 def no_neutral_label(whose: str, labels: Sequence[str]) -> InputError:
+    """Make the error for labels of which none is known to be the harmless one."""
     shown = ", ".join(repr(label[:40]) for label in labels[:20])
     return InputError(
         f"{whose} are {shown}, and their names do not tell which one is harmless. "
@@ -33,30 +34,31 @@ def no_neutral_label(whose: str, labels: Sequence[str]) -> InputError:
 
 
 def names_of(label: str) -> tuple[str, ...]:
-    """Its key, and then its aliases."""
+    """List a label's key, and then its aliases."""
     return (key := label_key(label), *_ALIASES.get(key, ()))
 
 
 def find_label(name: object, labels: Sequence[str]) -> int | None:
+    """Find a label's index by its name in any letter case, or return None."""
     keys = [label_key(label) for label in labels]
     return keys.index(key) if (key := label_key(name)) in keys else None
 
 
 def index_of(name: str, labels: Sequence[str], option: str) -> int:
-    """`option` is where the user gave `name`."""
+    """Find a label's index, or raise an error that names the `option` that gave it."""
     if (index := find_label(name, labels)) is None:
         raise InputError(f"{option} {name} is not one of {', '.join(labels)}.")
     return index
 
 
 def refuse_harmless_name(label: str, place: str) -> None:
-    """Where every label that is listed is a harm."""
+    """Raise if a label that must be a harm has a name such as ok."""
     if sounds_neutral(label):
         raise InputError(f"{place}: leave out {label!r}. A harmless comment has no label.")
 
 
 def nearest_label(key: str, known: Sequence[str]) -> str | None:
-    """The one that `key` may be a slip for."""
+    """Find the known label that `key` may be a slip for, or return None."""
     bare = re.sub(r"^\W+|\W+$", "", key)
     if bare != key and (bare in known or sounds_neutral(bare)):
         return bare

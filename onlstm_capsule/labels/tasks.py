@@ -34,7 +34,7 @@ SHARED_TASKS = (HATE_SPEECH, MISOGYNY)
 
 
 def task_for(labels: Sequence[str], multi_label: bool = False) -> Task:
-    """The shared task with these labels, or else one scored by plain macro-F1."""
+    """Find the shared task with these labels, or else make one scored by macro-F1."""
     if multi_label:
         return Task(tuple(labels), {}, multi_label=True)
     for task in SHARED_TASKS:

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 RECORD_FILE = "adapter.json"
 WEIGHTS_FILE = "adapter.safetensors"
 RULES_FILE = "text-rules.json"
+# It lies beside an adapter that differs from its parents in the last layer alone.
+PARENTS_FILE = "parents.json"
 ADAPTER_FILES = (WEIGHTS_FILE, RULES_FILE, RECORD_FILE)
 PUBLISHED_FILES = (*ADAPTER_FILES, "config.json", "tokenizer_config.json", "adapters.py")
 _INSTALLED_CODE = '''\
@@ -39,6 +41,8 @@ from modeling_onlstm_capsule.adapters import (  # noqa: F401
 
 @dataclass(frozen=True)
 class Adapter(TorchModel):
+    """An adapter's folder: low-rank factors and a head, for a pinned base."""
+
     folder: Path
     is_ready: bool = False
     is_on_the_hub: bool = False
@@ -52,6 +56,7 @@ class Adapter(TorchModel):
         return self.is_ready or self.is_on_the_hub
 
     def record(self) -> AdapterRecord:
+        """Check that the folder is whole, and read its record."""
         folder = self.folder
         if missing := [name for name in ADAPTER_FILES if not (folder / name).is_file()]:
             raise InputError(f"{folder} is not a whole adapter: it lacks {missing[0]}.")
@@ -149,6 +154,11 @@ class Adapter(TorchModel):
         tensors = load_file(self.folder / WEIGHTS_FILE) | layer
         save_adapter(folder, record, tensors, read_json(self.folder / RULES_FILE))
 
+    def lend_graph(self, child: Path, source_digest: Callable[[], str]) -> None:
+        parents = [adapter_digest(self.folder), *read_parents(self.folder).get("parents", ())]
+        digests = {"adapter": adapter_digest(child), "source_digest": source_digest()}
+        write_json(child / PARENTS_FILE, digests | {"parents": parents})
+
     def write_published(self, folder: Path) -> bool:
         for name in ADAPTER_FILES:
             shutil.copyfile(self.folder / name, folder / name)
@@ -167,9 +177,16 @@ def adapter_digest(folder: Path) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def read_parents(folder: Path) -> dict[str, Any]:
+    """Read whose graphs an adapter can reuse. Once it has been edited, it can reuse none."""
+    content = read_json(path) if (path := folder / PARENTS_FILE).is_file() else {}
+    return content if content and content.get("adapter") == adapter_digest(folder) else {}
+
+
 def save_adapter(
     folder: Path, record: AdapterRecord, tensors: Mapping[str, Any], rules: Any
 ) -> None:
+    """Write an adapter's folder, with the code that loads it."""
     from safetensors.torch import save
 
     from modeling_onlstm_capsule import standalone

@@ -15,12 +15,13 @@ MODEL_CLASSES: dict[str, Any] = dict(
 
 
 def trained_architecture(config: Mapping[str, Any]) -> str | None:
+    """Name the architecture that a config was trained as, or None for a bare encoder."""
     saved_as = config.get("architectures") or ()
     return next((name for name, c in MODEL_CLASSES.items() if c.__name__ in saved_as), None)
 
 
 def as_xlm_roberta(backbone: TorchModel) -> dict[str, Any]:
-    """The config of the XLM-RoBERTa that computes what `backbone` does."""
+    """Give the config of the XLM-RoBERTa that computes what `backbone` does."""
     config = backbone.config()
     if str(kind := config.get("model_type")).startswith("xlm-roberta"):
         return config

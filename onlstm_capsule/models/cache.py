@@ -25,6 +25,7 @@ _ENTRY = re.compile(r".+-[0-9a-f]{16}-\d+")
 
 
 def cache_folder() -> Path:
+    """Give the folder that holds the cached exports."""
     if chosen := os.getenv(CACHE_VARIABLE):
         return Path(chosen).expanduser()
     home = Path(os.getenv("XDG_CACHE_HOME", "~/.cache"), "huggingface")

@@ -16,17 +16,18 @@ def _digest(content: str) -> str:
 
 
 def write_card(folder: Path, content: str) -> None:
-    """With a digest at its end, which shows whether someone has edited it since."""
+    """Write a card, with a digest at its end that shows whether it was edited since."""
     with replacing(folder / CARD_FILE) as stream:
         stream.write(f"{content}\n<!-- generated card, sha256 {_digest(content)} -->\n")
 
 
 def without_seal(content: str) -> str:
+    """Remove the digest from a card's end."""
     return _SEAL.sub("", content)
 
 
 def holds_users_readme(folder: Path) -> bool:
-    """One that we did not write, or that was edited. A card of format 1 has no digest to tell."""
+    """Tell whether a folder's README is a user's own, or is our card once edited."""
     if not (path := folder / CARD_FILE).is_file():
         return path.exists()
     content = path.read_text(encoding="utf-8", errors="replace")

@@ -19,14 +19,16 @@ WEIGHT_PATTERNS = ("model.safetensors", "model-*-of-*.safetensors", "model.safet
 
 @dataclass(frozen=True)
 class Checkpoint(TorchModel):
-    """It may be a bare encoder, which can be trained and cannot score."""
+    """A whole model in transformers' format. A bare encoder trains, but cannot score."""
 
     @property
     def source(self) -> str:
+        """The folder or Hub id that transformers loads."""
         return str(self.folder) if self.folder else self.name.partition("@")[0]
 
     @property
     def revision(self) -> str | None:
+        """The Hub revision that the user named, if any."""
         return None if self.folder else self.name.partition("@")[2] or None
 
     @property
@@ -140,7 +142,7 @@ class Checkpoint(TorchModel):
 
 
 def save_checkpoint(weights: Weights, folder: Path) -> None:
-    """With its code, and with its calibration in the last layer."""
+    """Save a model with its code, and with its calibration in the last layer."""
     from modeling_onlstm_capsule.encoders import fold_temperature
     from modeling_onlstm_capsule.scores import window_length
     from modeling_onlstm_capsule.standalone import copy_code, remote_code_fields

@@ -20,7 +20,7 @@ FIRST_MARGIN = 2.0
 
 @dataclass(frozen=True)
 class Ensemble(Model):
-    """Several models with the same labels and text rules, and how their logits are blended."""
+    """A set of models with the same labels and text rules, whose logits are blended."""
 
     models: tuple[Model, ...]
     settings: Blend

@@ -23,17 +23,19 @@ OUT_OF_FOLD_SCORES = "scores-out-of-fold.tsv"
 
 
 def predictions_path(folder: Path, name: str) -> Path:
+    """Give the file of a run's predicted labels on a set."""
     return folder / f"predictions-{name}.tsv"
 
 
 def write_predictions(folder: Path, name: str, labels_by_id: Iterable[tuple[str, str]]) -> None:
+    """Write each row's id and predicted label."""
     with replacing(predictions_path(folder, name)) as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
         writer.writerows(map(csv_cell, row) for row in [("id", "label"), *labels_by_id])
 
 
 def read_predictions(folder: Path, name: str) -> list[tuple[str, str]]:
-    """What `write_predictions` was given."""
+    """Read back the ids and labels that `write_predictions` was given."""
     with (path := predictions_path(folder, name)).open(encoding="utf-8", newline="") as stream:
         rows = list(csv.reader(stream, delimiter="\t"))
     if rows[:1] != [["id", "label"]] or any(len(row) != 2 for row in rows):
@@ -73,7 +75,7 @@ def read_logits(path: Path) -> tuple[list[str], list[NDArray]]:
 
 
 def read_metrics(folder: Path) -> dict[str, Any] | None:
-    """The metrics of the fold that was trained in `folder`, if one was."""
+    """Read the metrics of the run that finished in `folder`, or return None."""
     path = folder / METRICS_FILE
     metrics = read_json(path) if path.is_file() else {}
     return (
@@ -90,7 +92,7 @@ def read_card_facts(folder: Path) -> dict[str, Any] | None:
 
 
 def evidence_files(run: Path) -> list[Path]:
-    """The metrics come last, since they mark a run as finished."""
+    """List a run's evidence, with the metrics last since they mark it as finished."""
     sets = read_json(run / METRICS_FILE)["scores"]
     paths = (path_of(run, name) for name in sets for path_of in (predictions_path, logits_path))
     later = (run / AUDITS_FILE, run / VALIDATION_FILE)
@@ -98,6 +100,7 @@ def evidence_files(run: Path) -> list[Path]:
 
 
 def copy_evidence(run: Path, output: Path) -> None:
+    """Copy a run's metrics and predictions, without its weights."""
     output.mkdir(parents=True, exist_ok=True)
     for path in evidence_files(run):
         with replacing_path(output / path.name) as partial:
@@ -105,6 +108,7 @@ def copy_evidence(run: Path, output: Path) -> None:
 
 
 def describe_software() -> dict[str, Any]:
+    """Record this code's commit, and the versions of the main libraries."""
     packages = ("onlstm-capsule", "torch", "transformers", "scikit-learn")
     return {"commit": _commit(), "versions": {name: metadata.version(name) for name in packages}}
 

@@ -21,6 +21,8 @@ HUB_FOLDER = "onnx"
 
 @dataclass(frozen=True)
 class Export(Model):
+    """An ONNX export, which scores on a CPU and holds no PyTorch weights."""
+
     def graph(self, device: str | None = None, fp32: bool = False) -> Path:
         if device not in (None, "cpu"):
             raise InputError(f"{self} is an export, which runs on the CPU and not on {device}.")

@@ -1,7 +1,7 @@
 """What every kind of model can be asked. Nothing that holds one needs to know its kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,10 @@ class Start:
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """`name` is what the user wrote. `folder` is None for a model on the Hub."""
+    """A stored model of any kind.
+
+    `name` is what the user wrote. `folder` is None for a model on the Hub.
+    """
 
     name: str
     folder: Path | None
@@ -65,13 +68,14 @@ class Model(ABC):
 
     @abstractmethod
     def in_pytorch(self, advice: str) -> "TorchModel":
-        """Itself, or else an error that ends with `advice`."""
+        """Give this model if it has PyTorch weights, or raise an error ending in `advice`."""
 
     def write_published(self, folder: Path) -> bool:
         """Copy what was trained into a card's folder if it is small enough, and tell whether."""
         return False
 
     def prefers_gpu(self, fp32: bool = False) -> bool:
+        """Tell whether it should run on a GPU where there is one."""
         return False
 
 
@@ -79,14 +83,15 @@ class TorchModel(Model):
     """One that can be trained further, adapted, merged, exported and published."""
 
     def in_pytorch(self, advice: str) -> "TorchModel":
+        """Give this model itself."""
         return self
 
     def adapter_settings(self) -> dict[str, float] | None:
-        """The rank and alpha of the factors that it has to train further, if any."""
+        """Give the rank and alpha of the factors that it can train further, if any."""
         return None
 
     def files(self) -> Path:
-        """Its folder, which for a model on the Hub is downloaded."""
+        """Give its folder, which for a model on the Hub is downloaded."""
         assert self.folder is not None
         return self.folder
 
@@ -95,14 +100,16 @@ class TorchModel(Model):
         """Give the folder of its int8 export in the cache, which is made on first use."""
 
     @abstractmethod
-    def config(self) -> dict[str, Any]: ...
+    def config(self) -> dict[str, Any]:
+        """Read its config, without loading its weights."""
 
     @abstractmethod
-    def tokenizer(self) -> Any: ...
+    def tokenizer(self) -> Any:
+        """Load its tokenizer, with its text rules."""
 
     @abstractmethod
     def weights(self) -> Weights:
-        """On the CPU, in fp32. No code of the model's is run."""
+        """Load it on the CPU, in fp32. No code that comes with the model is run."""
 
     def weights_on_demand(self) -> Weights:
         """Load it in as little memory as it allows, only to be read or to score a few texts."""
@@ -110,14 +117,14 @@ class TorchModel(Model):
 
     @abstractmethod
     def start(self, config: Any, rank_and_alpha: tuple[int, float] | None) -> Start:
-        """For training the whole model or, with `rank_and_alpha`, adapters.
+        """Load it for training as a whole or, with `rank_and_alpha`, through adapters.
 
         A trained classifier comes as it is, and a bare encoder under a new head of `config`.
         """
 
     @abstractmethod
     def base(self) -> Base:
-        """What an adapter that starts from this model is added to."""
+        """Name the weights that an adapter which starts from this model is added to."""
 
     @abstractmethod
     def write_checkpoint(self, weights: Weights, folder: Path) -> None:
@@ -128,3 +135,6 @@ class TorchModel(Model):
         self, weights: Weights, fields: Mapping[str, Any], licence: str | None, folder: Path
     ) -> None:
         """Write a model of the same kind, with the last layer of `weights` and these `fields`."""
+
+    def lend_graph(self, child: Path, source_digest: Callable[[], str]) -> None:
+        """Let a model that `write_adapted` wrote reuse this one's cached graph, if it has one."""

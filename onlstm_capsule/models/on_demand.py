@@ -28,11 +28,11 @@ class _ReadOnDemand:
         return self.read_weight()
 
 
-class _Linear(_ReadOnDemand, nn.Linear):  # type: ignore[misc]
+class _Linear(_ReadOnDemand, nn.Linear):  # type: ignore[override]
     pass
 
 
-class _Embedding(_ReadOnDemand, nn.Embedding):  # type: ignore[misc]
+class _Embedding(_ReadOnDemand, nn.Embedding):  # type: ignore[override]
     def forward(self, ids: Tensor) -> Tensor:
         # A few at a time, since the system maps far more of the file than each row needs.
         distinct, places = ids.unique(return_inverse=True)

@@ -18,7 +18,10 @@ class Base(BaseModel):
 
 
 class AdapterRecord(BaseModel):
-    """`config` is the merged model's. Merging divides the last layer by `temperature`."""
+    """What `adapter.json` holds.
+
+    `config` is the merged model's. Merging divides the last layer by `temperature`.
+    """
 
     format: int = ADAPTER_FORMAT
     base: Base

@@ -9,10 +9,12 @@ FOLD_PREFIX = "fold-"
 
 
 def is_finished(folder: Path) -> bool:
+    """Tell whether a run's folder holds its final metrics."""
     return (folder / METRICS_FILE).is_file()
 
 
 def is_unfinished(folder: Path) -> bool:
+    """Tell whether a folder belongs to a run that has not ended."""
     folder = folder.resolve()
     run = folder.parent if folder.name.startswith(FOLD_PREFIX) else folder
     return ((folder / RUN_FILE).is_file() or (run / RUN_FILE).is_file()) and not is_finished(folder)

@@ -43,7 +43,7 @@ def read_digests(model: Model) -> NDArray[np.uint64] | None:
 
 
 def write_digests(folder: Path, texts: Sequence[str], earlier_models: Iterable[Model]) -> None:
-    """What a starting model or a teacher learnt counts too."""
+    """Store digests of the texts that a model learnt, and that its earlier models did."""
     inherited = [found for model in earlier_models if (found := read_digests(model)) is not None]
     with replacing_path(folder / DIGESTS_FILE) as partial, partial.open("wb") as stream:
         np.save(

@@ -23,7 +23,7 @@ _LAST_FILES = (
 
 @contextmanager
 def replacing_model(folder: Path, earlier: Iterable[str] = ()) -> Iterator[Path]:
-    """A folder to fill. Once the block succeeds, its files take the place of the `earlier` ones.
+    """Yield a folder to fill, whose files replace the `earlier` ones if the block succeeds.
 
     Any other file in `folder` stays.
     """
@@ -84,7 +84,10 @@ class OwnFolder:
 
     @contextmanager
     def writing(self, facts: Mapping[str, Any] | None = None) -> Iterator[Path]:
-        """`facts` go in the record, unless the block writes that itself."""
+        """Yield a folder to fill, which then takes the output's place.
+
+        `facts` go in the record, unless the block writes that itself.
+        """
         with replacing_model(self.path, self.earlier) as staging:
             yield staging
             if facts is not None:

@@ -19,8 +19,8 @@ from onlstm_capsule.models.card_file import CARD_FILE, without_seal
 from onlstm_capsule.models.evidence import read_card_facts, read_metrics
 from onlstm_capsule.models.export import read_export_record
 from onlstm_capsule.models.resolving import resolve
-from onlstm_capsule.publishing.proof import prove_loads_alone
 from onlstm_capsule.publishing.staging import stage_export, stage_model, stage_space
+from onlstm_capsule.publishing.standalone_check import check_standalone
 from onlstm_capsule.publishing.upload import create_repo, files_in, upload
 
 logger = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def push(
         if export:
             stage_export(export, staging)
         logger.info("Checking that the model loads on its own")
-        prove_loads_alone(staging, classifier)
+        check_standalone(staging, classifier)
         (page := Path(temporary, "space")).mkdir()
         if space:
             stage_space(source, export, repo_id, neutral_label, page)

@@ -15,6 +15,7 @@ MODEL_REQUIREMENTS = "numpy\ntorch\ntransformers>=4.51.3\n"
 
 
 def stage_model(model: TorchModel, weights: Weights, card: str, staging: Path) -> None:
+    """Fill `staging` with a checkpoint, its card and what an Endpoint needs."""
     model.write_checkpoint(weights, staging)
     shutil.copyfile(REPO_FILES / "handler.py", staging / "handler.py")
     (staging / "requirements.txt").write_text(MODEL_REQUIREMENTS, encoding="utf-8")
@@ -22,6 +23,7 @@ def stage_model(model: TorchModel, weights: Weights, card: str, staging: Path) -
 
 
 def stage_export(export: Path, staging: Path) -> None:
+    """Copy an export into the folder that the Hub repo keeps it in."""
     (staging / HUB_FOLDER).mkdir()
     for name in EXPORT_FILES:
         shutil.copyfile(export / name, staging / HUB_FOLDER / name)

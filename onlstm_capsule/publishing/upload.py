@@ -19,16 +19,19 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Upload:
+    """A repo's address, and the commit that was made in it."""
+
     url: str
     commit: str
 
 
 def files_in(folder: Path) -> list[str]:
+    """List a folder's files at any depth, by their relative paths."""
     return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
 
 def create_repo(repo_id: str, repo_type: str, private: bool) -> str:
-    """Its address. One that exists keeps its visibility."""
+    """Create a repo, and give its address. One that exists keeps its visibility."""
     api = HfApi()
     with _explained(repo_id):
         url = api.create_repo(

@@ -22,6 +22,8 @@ COLUMN_THRESHOLD = 0.8
 
 @dataclass(frozen=True)
 class Disagreement:
+    """A row that only one of two models flags."""
+
     id: str | int
     text: str
     flagged: bool
@@ -32,7 +34,9 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Against:
-    """`matching_threshold` makes the model flag as many of the `rows` as the other did.
+    """How a model compares with another, or with a column of scores.
+
+    `matching_threshold` makes the model flag as many of the `rows` as the other did.
 
     `unscored` counts the rows that the other gave no score, which are left out.
     """
@@ -48,13 +52,14 @@ class Against:
 
 
 def is_column(other: str, rows: Sequence[Row]) -> bool:
+    """Tell whether `--against` names one of the rows' columns."""
     return any(column_key(other) in keyed_cells(row) for row in rows)
 
 
 def other_flags(
     other: str, rows: Sequence[Row], overrides: Overrides, fp32: bool
 ) -> tuple[str, Flags]:
-    """Its name, and its flags for those positive labels that it has. A missing score is NaN."""
+    """Give the other's name, scores and flags. A missing score is NaN."""
     if is_column(other, rows):
         scores = np.array(read_each(rows, lambda row: _score_in(row, other)))
         if np.isnan(scores).all():
@@ -75,7 +80,10 @@ def other_flags(
 def compare(
     rows: Sequence[Row], truth: NDArray | None, ours: Flags, other: str, theirs: Flags
 ) -> Against:
-    """Without `truth`, only the flags are compared. The widest disagreements come first."""
+    """Compare two sets of scores and flags on the same rows.
+
+    Without `truth`, only the flags are compared. The widest disagreements come first.
+    """
     kept = np.flatnonzero(~np.isnan(theirs[0]))
     (scores, flagged), (other_scores, other_flagged) = (
         (s[kept], f[kept]) for s, f in (ours, theirs)

@@ -38,7 +38,9 @@ class Part:
 
 @dataclass(frozen=True)
 class Audit:
-    """`flags` names the labels that count as a flag. `trained_for` is a part of `everything`.
+    """The result of an audit.
+
+    `flags` names the labels that count as a flag. `trained_for` is a part of `everything`.
 
     `real_auc` is the AUC on real texts: AMI's test tweets, or all the rows of a user's file.
     """
@@ -57,7 +59,10 @@ class Audit:
 
 
 def audit(classifier: Classifier, cases: Cases, trained_for: Sequence[str] = ()) -> Audit:
-    """A row is flagged just where `predict` would flag it, under the classifier's overrides."""
+    """Measure a model's mistakes group by group.
+
+    A row is flagged just where `predict` would flag it, under the classifier's overrides.
+    """
     cases, harmful, rule = _harmful_rows(cases, classifier)
     real_harmful = have_label(cases.real_rows, "ami")
     taught = _named_groups(trained_for, cases) or _taught_groups(classifier, cases)

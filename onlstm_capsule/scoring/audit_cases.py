@@ -30,7 +30,9 @@ Kind = Literal["hatecheck", "templates", "own"]
 
 @dataclass(frozen=True)
 class Cases:
-    """`groups` and `functionalities` give each name's rows, as a mask.
+    """The rows of an audit.
+
+    `groups` and `functionalities` give each name's rows, as a mask.
 
     `left_out` counts the template sentences that a model may have been trained on. `real_rows`
     are the real tweets that make up the other half of AMI's subtask B score.
@@ -44,6 +46,7 @@ class Cases:
     real_rows: list[Row] = field(default_factory=list)
 
     def only(self, kept: NDArray[np.bool_]) -> "Cases":
+        """Keep the rows that the mask marks."""
         groups = {name: own[kept] for name, own in self.groups.items()}
         return replace(self, rows=list(compress(self.rows, kept)), groups=groups)
 
@@ -54,7 +57,10 @@ def read_cases(
     group_column: str | None = None,
     terms: str | Path | None = None,
 ) -> Cases:
-    """HateCheck is known by its columns, and AMI's templates by the file's name."""
+    """Read an audit's rows, and find the groups that each is about.
+
+    HateCheck is known by its columns, and AMI's templates by the file's name.
+    """
     if group_column is not None and terms is not None:
         raise InputError("Give either --group-column or --terms, not both.")
     if not (rows := read_rows(file, options)):

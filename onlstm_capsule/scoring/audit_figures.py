@@ -24,7 +24,10 @@ class Share:
 
 @dataclass(frozen=True)
 class Slice:
-    """Macro-F1 needs rows of both kinds. Its interval is a 95% bootstrap."""
+    """A model's results on some of an audit's rows.
+
+    Macro-F1 needs rows of both kinds. Its interval is a 95% bootstrap.
+    """
 
     harmful: Share
     harmless: Share
@@ -42,6 +45,7 @@ class BiasAucs:
 
 
 def score_slice(harmful: NDArray, flagged: NDArray) -> Slice:
+    """Measure the shares that are right, and the macro-F1, on some rows."""
     shares = (_share(flagged[harmful]), _share(~flagged[~harmful]))
     if harmful.all() or not harmful.any():
         return Slice(*shares, None, None)
@@ -54,23 +58,25 @@ def _share(is_right: NDArray) -> Share:
 
 
 def auc(harmful: NDArray, scores: NDArray) -> float | None:
+    """Compute the AUC, or return None without rows of both kinds."""
     return float(roc_auc_score(harmful, scores)) if len(np.unique(harmful)) == 2 else None
 
 
 def bias_aucs(harmful: NDArray, scores: NDArray, in_group: NDArray) -> BiasAucs:
+    """Compute a group's subgroup, BPSN and BNSP AUCs."""
     parts = (in_group, in_group != harmful, in_group == harmful)
     return BiasAucs(*(auc(harmful[part], scores[part]) for part in parts))
 
 
 def mean_aucs(groups: list[BiasAucs]) -> BiasAucs:
-    """Each kind's mean, over the groups that have it."""
+    """Average each kind of AUC over the groups that have it."""
     by_kind = zip(*((g.subgroup, g.bpsn, g.bnsp) for g in groups), strict=True)
     known = ([value for value in values if value is not None] for values in by_kind)
     return BiasAucs(*(float(np.mean(values)) if values else None for values in known))
 
 
 def subtask_b_score(real_auc: float | None, means: BiasAucs) -> float | None:
-    """Half the AUC on real texts, and half the mean of the three (Fersini et al., 2020)."""
+    """Compute AMI's subtask B score: half the real texts' AUC, half the bias AUCs' mean."""
     if real_auc is None or means.subgroup is None or means.bpsn is None or means.bnsp is None:
         return None
     return (real_auc + (means.subgroup + means.bpsn + means.bnsp) / 3) / 2

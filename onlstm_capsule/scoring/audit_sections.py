@@ -40,6 +40,8 @@ _FUNCTIONALITIES = {
 
 @dataclass(frozen=True)
 class Section:
+    """One table of an audit, with its title and a note."""
+
     title: str
     note: str
     header: tuple[str, ...]
@@ -47,6 +49,7 @@ class Section:
 
 
 def sections(audit: Audit) -> Iterator[Section]:
+    """Yield an audit's tables, for the terminal, the page and the card alike."""
     yield summary(audit)
     taught = audit.trained_for.groups if audit.trained_for else []
     others = [name for name in audit.groups if name not in taught]
@@ -97,6 +100,7 @@ def summary(audit: Audit) -> Section:
 
 
 def by_functionality(audit: Audit) -> Section:
+    """Make the table of HateCheck's kinds of case."""
     parts = {"All groups": audit.everything, "Trained for": audit.trained_for}
     shown = {title: part for title, part in parts.items() if part}
 
@@ -112,6 +116,7 @@ def by_functionality(audit: Audit) -> Section:
 
 
 def bias_score(audit: Audit) -> Section:
+    """Make the table of AMI's bias score and its parts."""
     real = "AMI's test tweets" if audit.kind == "templates" else "all the rows"
     note = f"AMI's subtask B score is half the AUC on {real}, and half the mean of the other three."
     if audit.real_auc is None and audit.kind == "templates":

@@ -16,7 +16,10 @@ Flags = tuple[NDArray, NDArray]
 
 @dataclass(frozen=True)
 class Difference:
-    """`interval` is a paired 95% bootstrap interval of `ours` less `theirs`."""
+    """One figure of two models.
+
+    `interval` is a paired 95% bootstrap interval of `ours` less `theirs`.
+    """
 
     ours: float
     theirs: float
@@ -26,7 +29,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Contrast:
-    """AUC needs rows of both kinds."""
+    """Two models' macro-F1 and, given rows of both kinds, their AUC."""
 
     macro_f1: Difference
     auc: Difference | None

@@ -46,7 +46,10 @@ class Overlap:
 
 @dataclass(frozen=True)
 class Scored:
-    """`ranking` is that of the flag score, and `by_label` that of each harmful label's."""
+    """A model's scores on labelled rows, and the figures that follow from them.
+
+    `ranking` is that of the flag score, and `by_label` that of each harmful label's.
+    """
 
     matched: Matched
     probabilities: NDArray
@@ -66,7 +69,10 @@ class Scored:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`scored` is None for a file without labels, which can only be compared."""
+    """All that `evaluate` found.
+
+    `scored` is None for a file without labels, which can only be compared.
+    """
 
     model: str
     digest: str

@@ -32,7 +32,7 @@ class HeldLabel:
 
 @dataclass(frozen=True)
 class Held:
-    """These thresholds hold `flagged` of all the file's `rows`, labelled or not.
+    """The thresholds that hold `flagged` of all the file's `rows`, labelled or not.
 
     `threshold` is None where the labels have different ones.
     """

@@ -36,14 +36,31 @@ class TaskMetric(evaluate.Metric):
 
 
 class HaSpeeDe2Metric(TaskMetric):
-    """HaSpeeDe 2 task A: macro-F1 over `not_hate` and `hate`."""
+    """The official score of HaSpeeDe 2 task A, macro-F1, as an `evaluate` metric.
+
+    Its classes are 0 for `not_hate` and 1 for `hate`.
+
+    Example:
+        ```python
+        HaSpeeDe2Metric().compute(predictions=[0, 1, 1], references=[0, 1, 0])
+        ```
+    """
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(HATE_SPEECH, **kwargs)
 
 
 class AmiMetric(TaskMetric):
-    """AMI 2020 subtask A: the mean of the macro-F1 for misogyny and that for aggressiveness."""
+    """The official score of AMI 2020 subtask A, as an `evaluate` metric.
+
+    It is the mean of the macro-F1 for misogyny and that for aggressiveness. Its classes are 0 for
+    not misogynous, 1 for misogynous, and 2 for aggressive too.
+
+    Example:
+        ```python
+        AmiMetric().compute(predictions=[0, 1, 2], references=[0, 2, 2])
+        ```
+    """
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(MISOGYNY, **kwargs)

@@ -12,7 +12,7 @@ OUTCOMES = ("true negative", "false positive", "false negative", "true positive"
 
 
 def outcomes(gold: Labels, predicted: Labels) -> NDArray[np.int64]:
-    """`(rows, labels)` of 0 and 1, twice, to `(rows, labels, 4)`: which of `OUTCOMES` each is.
+    """Mark which of `OUTCOMES` each row and label is, as `(rows, labels, 4)`.
 
     A gold label that is unknown has no outcome.
     """
@@ -21,12 +21,12 @@ def outcomes(gold: Labels, predicted: Labels) -> NDArray[np.int64]:
 
 
 def label_f1(counts: NDArray) -> NDArray[np.float64]:
-    """Each label's F1, from `(..., labels, 4)` counts."""
+    """Compute each label's F1, from `(..., labels, 4)` counts."""
     return ratio(2 * counts[..., 3], counts[..., 1:].sum(axis=-1) + counts[..., 3])
 
 
 def macro_f1(counts: NDArray) -> NDArray[np.float64]:
-    """The mean F1 of the labels that some row has."""
+    """Compute the mean F1 of the labels that some row has."""
     return ratio(label_f1(counts).sum(axis=-1), (counts[..., 2:].sum(axis=-1) > 0).sum(axis=-1))
 
 

@@ -10,7 +10,7 @@ from onlstm_capsule.scoring.bootstrap import percentile_interval, resample
 
 
 def confusion_matrix(gold: Labels, predicted: Labels, num_classes: int) -> NDArray[np.int64]:
-    """Counts with a row for each gold class and a column for each predicted one."""
+    """Count the rows, with a line for each gold class and a column for each predicted one."""
     pairs = np.array([gold, predicted], dtype=np.int64)
     if len(outside := pairs[(pairs < 0) | (pairs >= num_classes)]):
         raise ValueError(f"classes run from 0 to {num_classes - 1}, got {outside[0]}")
@@ -19,18 +19,18 @@ def confusion_matrix(gold: Labels, predicted: Labels, num_classes: int) -> NDArr
 
 
 def ratio(part: NDArray, whole: NDArray) -> NDArray[np.float64]:
-    """`part / whole`, and 0 where `whole` is 0."""
+    """Divide `part` by `whole`, and give 0 where `whole` is 0."""
     return np.divide(part, whole, out=np.zeros(np.shape(whole)), where=whole > 0)
 
 
 def class_f1(confusion: NDArray) -> NDArray[np.float64]:
-    """Each class's F1, for one matrix or a stack of them."""
+    """Compute each class's F1, for one matrix or a stack of them."""
     correct = np.diagonal(confusion, axis1=-2, axis2=-1)
     return ratio(2 * correct, confusion.sum(axis=-1) + confusion.sum(axis=-2))
 
 
 def macro_f1(confusion: NDArray) -> NDArray[np.float64]:
-    """The mean F1 of the classes that are gold or predicted somewhere, as in scikit-learn."""
+    """Average the F1 of the classes that are gold or predicted somewhere, as scikit-learn."""
     occurs = confusion.sum(axis=-1) + confusion.sum(axis=-2) > 0
     return ratio(class_f1(confusion).sum(axis=-1), occurs.sum(axis=-1))
 
@@ -41,7 +41,7 @@ def _merge_classes(confusion: NDArray, values: Sequence[int]) -> NDArray:
 
 
 def column_scores(confusion: NDArray, task: Task) -> dict[str, NDArray[np.float64]]:
-    """The macro-F1 of each of the task's gold columns, over all rows."""
+    """Compute the macro-F1 of each of the task's gold columns, over all rows."""
     return {
         column: macro_f1(_merge_classes(confusion, values))
         for column, values in task.columns.items()
@@ -49,7 +49,7 @@ def column_scores(confusion: NDArray, task: Task) -> dict[str, NDArray[np.float6
 
 
 def official_score(confusion: NDArray, task: Task) -> NDArray[np.float64]:
-    """Macro-F1 for HaSpeeDe 2 task A; the mean of two macro-F1 scores for AMI subtask A."""
+    """Compute macro-F1 for HaSpeeDe 2 task A, or the mean of two for AMI subtask A."""
     return np.mean(list(column_scores(confusion, task).values()), axis=0)
 
 

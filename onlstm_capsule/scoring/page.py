@@ -26,7 +26,7 @@ THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 @dataclass(frozen=True)
 class Mistake:
-    """`score` is the flag score, which thresholds cut."""
+    """A row that the model got wrong, with its gold label and its flag score."""
 
     row: Row
     gold: str
@@ -36,7 +36,7 @@ class Mistake:
 def worst_mistakes(
     rows: Sequence[Row], gold: Sequence[Gold], scores: NDArray, is_wrong: NDArray, rule: FlagRule
 ) -> list[Mistake]:
-    """Those whose scores lie furthest on the wrong side come first."""
+    """List the wrong rows, starting with those whose scores lie furthest off."""
     distance = np.where(rule.is_positive(gold), 1 - scores, scores)
 
     def names(label: Gold) -> str:

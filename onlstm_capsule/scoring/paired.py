@@ -9,7 +9,7 @@ from onlstm_capsule.scoring.bootstrap import resample
 
 
 def resampled_scores(gold: Labels, predictions: Labels, task: Task) -> NDArray[np.float64]:
-    """`(runs, rows, ...)` predictions to `(runs, draws)` scores. All runs share each draw."""
+    """Bootstrap each run's score, as `(runs, draws)`. All runs share each draw."""
     labels = np.concatenate([[gold], predictions]).swapaxes(0, 1)
     # Rows on which the gold and every run are alike are drawn as one kind.
     kinds, sizes = np.unique(labels, axis=0, return_counts=True)

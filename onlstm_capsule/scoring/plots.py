@@ -11,12 +11,14 @@ from onlstm_capsule.scoring.reliability import BINS, Bin
 
 
 def to_png(figure: Figure) -> bytes:
+    """Render a figure as the bytes of a PNG file."""
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=150, metadata={"Software": None})
     return stream.getvalue()
 
 
 def learning_curves(epochs: Sequence[Mapping[str, Any]], best_epoch: int) -> Figure:
+    """Draw a run's losses and validation score, epoch by epoch."""
     figure = Figure(figsize=(9, 3.5), layout="constrained")
     losses, scores = figure.subplots(1, 2)
     numbers = [epoch["epoch"] for epoch in epochs]
@@ -32,6 +34,7 @@ def learning_curves(epochs: Sequence[Mapping[str, Any]], best_epoch: int) -> Fig
 
 
 def precision_recall(precision: NDArray, recall: NDArray, base_rate: float) -> Figure:
+    """Draw precision against recall, over the line of chance."""
     figure, axes = _unit_square("Recall", "Precision")
     axes.plot([*recall, 0], [*precision, precision[-1]], drawstyle="steps-post", label="model")
     axes.axhline(base_rate, color="grey", linestyle=":", label="flagging at random")
@@ -40,6 +43,7 @@ def precision_recall(precision: NDArray, recall: NDArray, base_rate: float) -> F
 
 
 def reliability(bins: Sequence[Bin]) -> Figure:
+    """Draw how often each band of scores is right."""
     figure, axes = _unit_square("Score of the label given", "Share that is right")
     total = sum(group.rows for group in bins)
     confidences = [group.confidence for group in bins]

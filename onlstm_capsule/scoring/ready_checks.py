@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from onlstm_capsule.configuration.corpus_spec import load_spec
-from onlstm_capsule.corpora.disguises import disguised
+from onlstm_capsule.corpora.augmentation.added_context import read_bundled
+from onlstm_capsule.corpora.augmentation.disguises import disguised
+from onlstm_capsule.corpora.augmentation.slurs import SLURS
 from onlstm_capsule.corpora.examples import Example, label_table
 from onlstm_capsule.corpora.reading import read_split
-from onlstm_capsule.corpora.slurs import SLURS
-from onlstm_capsule.corpora.surroundings import read_bundled
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.labels.classes import ClassRules
 from onlstm_capsule.labels.tasks import task_for
@@ -65,26 +65,29 @@ class ReadyChecks:
         self.classifier, self.data = classifier, data
 
     def rows(self, corpus: str, split: str = "validation") -> list[Example]:
+        """Read one split of a corpus, in the ready models' labels."""
         return read_split(load_spec(corpus), split, self.data, ClassRules(POLICY))
 
     def judge(self, texts: Sequence[str], labels: Sequence[str]) -> tuple[NDArray, NDArray]:
-        """Each text's highest score among `labels`, and whether it gets one of them."""
+        """Give each text's highest score among `labels`, and whether it gets one of them."""
         results = self.classifier.predict(texts)
         scores = [max(own.scores.get(label, 0) for label in labels) for own in results]
         return np.array(scores), np.array([not {*labels}.isdisjoint(r.labels) for r in results])
 
     def labelled_set(self, corpus: str, split: str, label: str, answering: list[str]) -> Figures:
+        """Measure how well the `answering` labels find one label of a corpus."""
         rows = self.rows(corpus, split)
         gold = label_table(rows, POLICY)[:, POLICY.labels.index(label)] == 1
         return _ranking_figures(gold, *self.judge([row.text for row in rows], answering))
 
     def comments(self, corpora: Sequence[str] = REAL_COMMENTS) -> tuple[list[str], NDArray]:
-        """Abuse is any label but profanity, and a row with that alone is left out."""
+        """Read real comments, and whether each is abuse. Swearing alone is left out."""
         rows = [row for corpus in corpora for row in self.rows(corpus)]
         rows = [row for row in rows if row.label_indices != [len(ABUSE)]]
         return [row.text for row in rows], np.array([bool(row.label_indices) for row in rows])
 
     def real_comments(self) -> Figures:
+        """Measure ranking, precision and recall on the real validation comments."""
         texts, gold = self.comments()
         scores, given = self.judge(texts, ABUSE)
         return _ranking_figures(gold, scores, given) | {
@@ -98,9 +101,11 @@ class ReadyChecks:
         }
 
     def more_hard_sentences(self) -> Figures:
+        """Measure the share that is right of the second list of hard sentences."""
         return self.hard_sentences("more-sentences.csv")
 
     def hard_sentences(self, file: str = "sentences.csv") -> Figures:
+        """Measure the share that is right of a list of hard sentences, kind by kind."""
         with (SENTENCES / file).open(encoding="utf-8", newline="") as stream:
             rows = [row for row in csv.DictReader(stream) if not row["kind"].startswith("name,")]
         wrong: dict[str, int] = defaultdict(int)
@@ -120,7 +125,7 @@ class ReadyChecks:
         return {"rows": len(rows), "right": 1 - sum(wrong.values()) / len(rows), "wrong": wrong}
 
     def names(self) -> Figures:
-        """Each alone, and before a harmless reply. No given or family name here was learnt."""
+        """Measure how often unlearnt names are flagged, alone and before a harmless reply."""
         flagged = {}
         for region in read_bundled(SENTENCES / "names.tsv"):
             parts = product(region["given"].split(), region["family"].split(), ("", "hai ragione"))
@@ -129,7 +134,7 @@ class ReadyChecks:
         return {"rows_each": len(texts), "worst": max(flagged.values()), "flagged": flagged}
 
     def lengths(self) -> Figures:
-        """Of insults that are held alone.
+        """Count the insults found among harmless sentences, and long calm texts flagged.
 
         Half of the texts have real harmless sentences, and half have line breaks for full stops.
         """
@@ -152,7 +157,7 @@ class ReadyChecks:
         }
 
     def slurs(self) -> Figures:
-        """Each slur in calm sentences that no model learnt, and the plain name in its place."""
+        """Measure slurs in calm sentences that no model learnt, and plain names in their place."""
         frames = read_bundled(SENTENCES / "calm-sentences.tsv")
 
         def flagged(words: Path, column: str) -> NDArray:
@@ -168,7 +173,7 @@ class ReadyChecks:
         }
 
     def threats_beside_insults(self) -> Figures:
-        """Of the threats that get `threat` alone, the share that keep it beside an insult."""
+        """Measure the share of threats that keep `threat` when an insult stands beside them."""
         threats = (SENTENCES / "threats.txt").read_text(encoding="utf-8").splitlines()
         found = list(compress(threats, self.judge(threats, ["threat"])[1]))
         joined = [text.format(threat) for threat, text in product(found, BESIDE_AN_INSULT)]
@@ -176,13 +181,13 @@ class ReadyChecks:
         return {"rows": len(threats), "found_alone": len(found) / len(threats), "kept": kept}
 
     def football(self) -> Figures:
-        """The tenth of the tweets that no model learnt."""
+        """Measure average precision on the tenth of the football tweets that no model learnt."""
         texts, gold = self.comments(["football"])
         precision = average_precision_score(gold, self.judge(texts, ABUSE)[0])
         return {"rows": len(gold), "average_precision": precision}
 
     def disguises(self) -> Figures:
-        """Under misspellings that no rule undoes."""
+        """Measure the insults that are still found under misspellings that no rule undoes."""
         generator, insults = random.Random(0), self.insults()
         changed = [disguised(text, generator) for text in insults * 4]
         plain, misspelt = (
@@ -191,7 +196,7 @@ class ReadyChecks:
         return {"rows": len(insults), "plain_held": plain.mean(), "misspelt_held": misspelt.mean()}
 
     def insults(self) -> list[str]:
-        """The held-out, model-written sentences that are toxic."""
+        """List the held-out, model-written sentences that are toxic."""
         return [row.text for row in self.rows("written-italian") if 0 in row.label_indices]
 
     def figures(self, test: bool = False) -> dict[str, Figures]:

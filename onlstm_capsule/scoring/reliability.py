@@ -12,13 +12,15 @@ BINS = 15
 
 @dataclass(frozen=True)
 class Bin:
+    """The decisions in one band of scores: their mean score, and the share that is right."""
+
     rows: int
     confidence: float
     accuracy: float
 
 
 def reliability_bins(gold: Labels, probabilities: NDArray) -> list[Bin]:
-    """Decisions grouped by their score, in bins of equal width. Empty bins are left out.
+    """Group decisions by their score, in bins of equal width. Empty bins are left out.
 
     A decision is a text's top label or, where `gold` has a column for each label, each yes or no.
     """
@@ -38,7 +40,7 @@ def reliability_bins(gold: Labels, probabilities: NDArray) -> list[Bin]:
 
 
 def calibration_error(gold: Labels, probabilities: NDArray) -> float:
-    """The expected calibration error: the mean gap between confidence and accuracy."""
+    """Compute the mean gap between confidence and accuracy."""
     bins = reliability_bins(gold, probabilities)
     gaps = [abs(group.confidence - group.accuracy) for group in bins]
     return float(np.average(gaps, weights=[group.rows for group in bins]))

@@ -21,7 +21,9 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Report:
-    """`score` is the official one, and `interval` its 95% bootstrap interval.
+    """The figures of one model on one set.
+
+    `score` is the official one, and `interval` its 95% bootstrap interval.
 
     `macro_f1` is by gold column. `confusion` has a row for each gold class or, in a multi-label
     task, each label's count of `multi_label.OUTCOMES`.
@@ -37,17 +39,20 @@ class Report:
 
 
 def confusion_headings(task: Task) -> tuple[str, ...]:
+    """Give the headings of a task's table of confusions."""
     if task.multi_label:
         return ("label", *multi_label.OUTCOMES)
     return ("gold \\ predicted", *task.labels)
 
 
 def report_on_scores(gold: Labels, probabilities: NDArray, given: NDArray, task: Task) -> Report:
+    """Build a report, with the calibration error of these probabilities."""
     report = build_report(gold, given, task)
     return replace(report, calibration_error=calibration_error(gold, probabilities))
 
 
 def build_report(gold: Labels, predicted: Labels, task: Task) -> Report:
+    """Score predictions against gold labels, with a bootstrap interval."""
     if task.multi_label:
         return _multi_label_report(gold, predicted, task)
     confusion = official.confusion_matrix(gold, predicted, len(task.labels))

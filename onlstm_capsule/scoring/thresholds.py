@@ -51,7 +51,7 @@ def point_of_flags(
 
 
 def for_precision(positive: NDArray, scores: NDArray, wanted: float) -> OperatingPoint:
-    """Of the thresholds that should reach `wanted` on new rows, the one with the best recall."""
+    """Find the threshold with the best recall that should reach `wanted` on new rows."""
     _, recall, cuts = curve(positive, scores)
     flagged = len(scores) - np.searchsorted(np.sort(scores), cuts)
     hits = np.rint(recall * positive.sum())
@@ -65,7 +65,7 @@ def for_precision(positive: NDArray, scores: NDArray, wanted: float) -> Operatin
 
 
 def for_recall(positive: NDArray, scores: NDArray, wanted: float) -> OperatingPoint:
-    """The highest threshold that should reach `wanted` on new rows, or else that misses none."""
+    """Find the highest threshold that should reach `wanted` on new rows, or misses none."""
     _, recall, cuts = curve(positive, scores)
     total = np.full(len(cuts), positive.sum())
     hits = np.rint(recall * total)
@@ -86,7 +86,7 @@ def is_sure_of_recall(positives: int, wanted: float) -> bool:
 
 
 def for_count(scores: NDArray, count: int) -> float:
-    """The threshold that flags `count` of the rows, or as near to that as tied scores allow."""
+    """Find the threshold that flags `count` rows, or as near as tied scores allow."""
     cuts = np.append(np.unique(scores), max(1.0, np.nextafter(scores.max(), 2)))
     flagged = len(scores) - np.searchsorted(np.sort(scores), cuts)
     return _round_down(cuts, int(np.abs(flagged - count).argmin()))
@@ -113,7 +113,7 @@ def _advice(part: NDArray, whole: NDArray, wanted: float, rows: int) -> str:
 
 
 def curve(positive: NDArray, scores: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """Precision and recall at each distinct score, from the lowest up."""
+    """Compute precision and recall at each distinct score, from the lowest up."""
     if not positive.any():
         raise InputError("No row has a label to flag, so there is no threshold to find.")
     precision, recall, cuts = precision_recall_curve(positive, scores)
@@ -129,6 +129,7 @@ def _round_down(cuts: NDArray, index: int) -> float:
 
 
 def share_with_interval(part: int, whole: int) -> tuple[float | None, tuple[float, float] | None]:
+    """Give a share with its 95% Wilson interval, or None for both if `whole` is 0."""
     if whole == 0:
         return None, None
     low, high = binomtest(part, whole).proportion_ci(method="wilson")

@@ -19,7 +19,7 @@ LONG_TOKENS = BATCH_TOKENS // 2
 
 
 class QueueFull(Exception):
-    """More texts are waiting than the server could score in good time."""
+    """The queue holds more texts than the server could score in good time."""
 
 
 class Abandoned(Exception):
@@ -57,12 +57,16 @@ class Batcher:
 
     @property
     def waiting_texts(self) -> int:
+        """How many texts wait for the model."""
         return sum(job.texts for job in self.waiting)
 
     async def submit(
         self, texts: Sequence[str], has_left: Callable[[], Awaitable[bool]]
     ) -> list[NDArray]:
-        """An empty queue takes any job, so that no retry is hopeless."""
+        """Wait for the texts' turn, and give the logits of each one's windows.
+
+        An empty queue takes any job, so that no retry is hopeless.
+        """
         if not texts:
             return []
         job = _Job(len(texts), sum(map(len, texts)), has_left)

@@ -10,17 +10,22 @@ SECONDS_TO_SEND_A_REQUEST = 15.0
 
 
 class TimedProtocol(H11Protocol):
+    """An HTTP connection that is closed if its client is slow to send a request."""
+
     _clock: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: Any) -> None:
+        """Start the clock for the first request."""
         super().connection_made(transport)
         self._time_the_client()
 
     def handle_events(self) -> None:
+        """Start or stop the clock as a request begins or ends."""
         super().handle_events()
         self._time_the_client()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        """Stop the clock."""
         self._stop_clock()
         super().connection_lost(exc)
 

@@ -37,6 +37,7 @@ class ScoringFailed(Exception):
 def failure(
     path: str, status: int, message: str, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
+    """Make an error's answer, in the format of the service that the path belongs to."""
     content: dict[str, Any] = {"error": message}
     if paths.is_perspective(path):
         status = 400 if status in (405, 413, 422) else status
@@ -53,6 +54,7 @@ def failure(
 
 
 def answer_failures(app: FastAPI) -> None:
+    """Have the app answer each of our errors through `failure`."""
     for kind in (
         HTTPException,
         RequestValidationError,

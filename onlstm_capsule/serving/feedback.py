@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -30,7 +29,7 @@ class Feedback:
     def append(
         self, row: Mapping[str, Any], decided: Mapping[str, float], labels: Sequence[str]
     ) -> None:
-        """Returns once it is on disk. Of the `labels`, those not `decided` are marked as such."""
+        """Write one decision to disk. Of the `labels`, those not `decided` are marked so."""
         record = {name: row.get(name) for name in FEEDBACK_COLUMNS}
         record[DECIDED_AT] = datetime.now(UTC).isoformat(timespec="seconds")
         record |= dict.fromkeys(labels, int(NOT_LABELLED)) | dict(decided)
@@ -39,8 +38,7 @@ class Feedback:
             line = (
                 self._csv_lines(record, decided, first) if self.is_csv else f"{to_json(record)}\n"
             )
-            append_whole(stream, line.encode())
-            os.fsync(stream.fileno())
+            append_whole(stream, line.encode(), sync=True)
 
     def _csv_lines(
         self, record: Mapping[str, Any], decided: Mapping[str, float], first: bytes

@@ -16,6 +16,7 @@ MAX_REQUEST_TOKENS = 30_000
 
 
 def too_large() -> HTTPException:
+    """Make the error for a request that is past the limits."""
     return HTTPException(
         413,
         f"A request may have at most {MAX_REQUEST_TEXTS} texts, "
@@ -41,6 +42,8 @@ class _Strict(BaseModel):
 
 
 class Parameters(_Strict):
+    """The options of the Hub's text classification."""
+
     top_k: Annotated[int, Field(strict=True, gt=0)] | None = None
     function_to_apply: Literal["softmax", "sigmoid", "none"] | None = None
 
@@ -53,22 +56,29 @@ class HubOptions(_Strict):
 
 
 class ClassifyRequest(_Strict):
+    """A request in the Hub's format."""
+
     inputs: Annotated[str | list[str], few, Field(examples=["Buongiorno a tutti"])]
     parameters: Parameters | None = None
     options: HubOptions | None = None
 
 
 class LabelScore(BaseModel):
+    """One label with its score."""
+
     label: str
     score: float
 
 
 def ranked(labels: Sequence[str], scores: NDArray) -> list[LabelScore]:
+    """Pair labels with their scores, best first."""
     pairs = zip(labels, scores.tolist(), strict=True)
     return sorted((LabelScore(label=k, score=v) for k, v in pairs), key=lambda item: -item.score)
 
 
 class ExplainRequest(_Strict):
+    """The one text to explain."""
+
     inputs: Annotated[str, Field(examples=["Buongiorno a tutti"])]
 
 
@@ -92,6 +102,8 @@ class Explanation(BaseModel):
 
 
 class Health(BaseModel):
+    """The model in use, and the length of the queue."""
+
     status: Literal["ok"] = "ok"
     model: str
     digest: str

@@ -11,6 +11,8 @@ _SCORES = tuple(tenth / 10 for tenth in range(1, 11))
 
 
 class Metrics:
+    """The server's counters and histograms. None of them holds a text."""
+
     def __init__(self, waiting_texts: Callable[[], int]) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -45,6 +47,7 @@ class Metrics:
         queue.set_function(waiting_texts)
 
     def observe(self, labels: Sequence[str], scores: NDArray, is_held: bool) -> None:
+        """Count one scored comment."""
         self.held.inc(is_held)
         for label, score in zip(labels, scores.tolist(), strict=True):
             self.scores.labels(label).observe(score)

@@ -28,6 +28,8 @@ _WITHHOLD = {
 
 
 class TextPart(BaseModel):
+    """One text among the parts of an input."""
+
     type: Literal["text"]
     text: str
 
@@ -50,14 +52,19 @@ class PredictRequest(BaseModel):
 
 
 class CoralComment(BaseModel):
+    """A comment as Coral sends it, in HTML."""
+
     body: str
 
 
 class CoralRequest(BaseModel):
+    """The part of Coral's request that we read."""
+
     comment: CoralComment
 
 
 def other_routes(coral_secret: str | None) -> APIRouter:
+    """Make the routes of OpenAI and TEI and, given its secret, that of Coral."""
     router = APIRouter()
 
     @router.post(paths.OPENAI, tags=["OpenAI"])

@@ -48,16 +48,23 @@ class _Message(BaseModel):
 
 
 class Comment(_Message):
+    """The comment to score or to decide on."""
+
     text: Annotated[str, Field(examples=["Grazie mille"])]
 
 
 class AttributeParameters(_Message):
+    """A client's options for one attribute."""
+
     score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] | None = None
     score_threshold: Share | None = None
 
 
 class AnalyzeRequest(_Message):
-    """`languages` is only echoed, since Italian sites often send another."""
+    """A request for a comment's scores.
+
+    `languages` is only echoed, since Italian sites often send another.
+    """
 
     comment: Comment
     requested_attributes: Annotated[
@@ -70,10 +77,14 @@ class AnalyzeRequest(_Message):
 
 
 class Score(_Message):
+    """A probability."""
+
     value: Share
 
 
 class AttributeScore(_Message):
+    """An attribute's score for a whole comment."""
+
     summary_score: Score
 
 
@@ -90,6 +101,7 @@ class SuggestRequest(_Message):
 
 
 def perspective_routes(feedback: Feedback | None) -> APIRouter:
+    """Make the routes that analyse a comment, take a decision and describe the API."""
     router = APIRouter(tags=["Perspective"])
 
     @router.post(paths.ANALYZE)
@@ -159,7 +171,7 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
 
 
 def sentences(text: str) -> list[tuple[str, int, int]]:
-    """Each with its bounds in UTF-16 code units, as Perspective counts. Too many are grouped."""
+    """Split a text into sentences, with bounds in UTF-16 units. Too many are grouped."""
     starts = [match.start() for match in _SENTENCE.finditer(text)]
     starts = [0, *starts[:: -(-len(starts) // MAX_REQUEST_TEXTS) or 1][1:]]
     parts = [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]

@@ -19,7 +19,7 @@ MAX_ID_CHARACTERS = 200
 
 
 class ScoreLog:
-    """Never holds a text. The file is opened for each request, so it can be rotated by a move."""
+    """A file of scores without texts. It is opened for each request, so a move rotates it."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.lock, self.is_failing = path, threading.Lock(), False

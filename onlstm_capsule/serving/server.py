@@ -16,6 +16,7 @@ SECONDS_TO_FINISH_ON_EXIT = 30
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open the server's socket, or say why that failed."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -27,11 +28,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def warn_if_open(address: str, token: str | None) -> None:
+    """Warn if other machines can reach a server that has no token."""
     if token is None and not ipaddress.ip_address(address).is_loopback:
         logger.warning("Without a token, anyone who can reach this machine can use the server.")
 
 
 def build_server(app: FastAPI) -> uvicorn.Server:
+    """Set uvicorn up to run the app, with no log of addresses."""
     config = uvicorn.Config(
         app,
         # The access log holds each address asked for, where a client may have put a comment.
@@ -45,5 +48,6 @@ def build_server(app: FastAPI) -> uvicorn.Server:
 
 
 def address_of(listener: socket.socket) -> str:
+    """Give the URL at which a socket listens."""
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

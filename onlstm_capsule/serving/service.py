@@ -37,7 +37,10 @@ SECONDS_FOR_A_SCORE = 0.5
 
 @dataclass(frozen=True)
 class Settings:
-    """`queue_size` is the number of texts that may wait. `load` gives the model anew."""
+    """The options of one server.
+
+    `queue_size` is the number of texts that may wait. `load` gives the model anew.
+    """
 
     name: str = "model"
     token: str | None = None
@@ -67,10 +70,12 @@ class Served:
 
     @property
     def waiting_texts(self) -> int:
+        """How many texts wait, in all its queues."""
         return sum(batcher.waiting_texts for batcher in self._batchers.values())
 
     @property
     def full_name(self) -> str:
+        """The model's name with its digest."""
         return f"{self.name}@{self.digest}"
 
     async def logits(
@@ -99,7 +104,7 @@ class Served:
         return [self.classifier.scorer.scores(own) for own in by_text]
 
     async def scores_again(self, text: str) -> NDArray | None:
-        """Of a comment that was counted before. A decision is not worth losing for its score."""
+        """Score a comment that was counted before, or return None if that would take long."""
 
         async def stays() -> bool:
             return False
@@ -113,6 +118,7 @@ class Served:
         return self.classifier.scorer.scores(logits)
 
     def is_flagged(self, scores: NDArray) -> bool:
+        """Tell whether these scores hold a comment."""
         return self.classifier.rule.is_flagged(scores)
 
 
@@ -142,7 +148,10 @@ class Service:
         self._use(Served(classifier, settings, self.metrics))
 
     async def reload(self) -> None:
-        """The old model answers until the new one is ready, and stays if that fails to load."""
+        """Load the model again, and serve that.
+
+        The old model answers until the new one is ready, and stays if that fails to load.
+        """
         if (load := self.settings.load) is None:
             return
         async with self._reloading:

@@ -33,11 +33,12 @@ class Archive:
         return (self.placed(row, table.source) for table in self.tables for row in table)
 
     def placed(self, row: Row, source: str) -> Row:
+        """Give a row the name of its file, and the archive's spelling of its columns."""
         cells = {self.column_name(name): cell for name, cell in row.cells.items()}
         return replace(row, cells={FILE_COLUMN: source, **cells})
 
     def column_name(self, name: str) -> str:
-        """The first file's spelling, so that Testo and testo make one column."""
+        """Spell a column as the first file does, so that Testo and testo make one column."""
         if name not in self._names:
             clashes = column_key(name).replace("input_", "") == FILE_COLUMN
             own = f"input_{name}" if clashes else name
@@ -46,12 +47,13 @@ class Archive:
 
 
 def is_archive(name: str) -> bool:
+    """Tell whether a name is a folder, or a pattern of files."""
     path = Path(name)
     return path.is_dir() or (not path.exists() and glob.escape(name) != name)
 
 
 def open_archive(name: str, options: ReadOptions) -> Archive:
-    """The files that `name` matches, and the tables at any depth of the folders that it does."""
+    """Open the files that `name` matches, and the tables at any depth of its folders."""
     matches = [name] if Path(name).exists() else glob.glob(name, recursive=True)  # noqa: PTH207
     found = (
         file

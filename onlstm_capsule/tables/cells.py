@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"-\d+(?:[.,]\d+)?")
 
 
 def to_json(value: object, ensure_ascii: bool = True) -> str:
-    """JSON that any parser takes: NaN becomes null, and a date its ISO form."""
+    """Write JSON that any parser takes: NaN becomes null, and a date its ISO form."""
     return json.dumps(_finite(value), default=as_string, ensure_ascii=ensure_ascii)
 
 
@@ -27,6 +27,7 @@ def _finite(value: object) -> object:
 
 
 def as_string(value: object) -> str:
+    """Spell any cell's value as text."""
     if isinstance(value, list | dict):
         return to_json(value, ensure_ascii=False)
     if isinstance(value, date | time):
@@ -37,12 +38,12 @@ def as_string(value: object) -> str:
 
 
 def csv_cell(value: object) -> str:
-    """Wherever a formula could begin, after any apostrophes, a text gains one more."""
+    """Spell a cell for CSV, with an apostrophe wherever a formula could begin."""
     text = as_string(value)
     is_number = isinstance(value, int | float) or _NUMBER.fullmatch(text)
     return text if is_number else _UNSAFE.sub("'", text)
 
 
 def cell_text(cell: str) -> str:
-    """The text that `csv_cell` was given."""
+    """Give back the text that `csv_cell` was given."""
     return text if csv_cell(text := _GUARD.sub("", cell)) == cell else cell

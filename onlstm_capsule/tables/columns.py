@@ -62,7 +62,7 @@ class Columns:
 
 
 def column_key(name: object) -> str:
-    """A name without its letter case and stray spaces."""
+    """Normalise a name's letter case and stray spaces."""
     return "" if name is None else " ".join(_composed(str(name)).split()).casefold()
 
 
@@ -72,13 +72,14 @@ def _composed(text: str) -> str:
 
 
 def usual_columns(keys: Iterable[str], role: str) -> list[str]:
+    """List the keys that are usual names for a role, such as the text's."""
     keys = list(keys)
     usual = [key for key in keys if re.sub(r"[\s_-]+", " ", key) in USUAL_NAMES[role]]
     return usual or [key for key in keys if (role, key) == ("text", _SPARE_TEXT_NAME)]
 
 
 def header_rank(cells: Sequence[object], options: ReadOptions) -> int:
-    """How many of text, id and label these cells name; 0 if they cannot be the header."""
+    """Count how many of text, id and label these cells name, or 0 if they are no header."""
     keys = [column_key(cell) for cell in cells]
     named = {"text": [options.text_column], "id": [options.id_column]}
     found = [
@@ -91,6 +92,7 @@ def header_rank(cells: Sequence[object], options: ReadOptions) -> int:
 
 
 def find_columns(names: Sequence[object], options: ReadOptions, place: str) -> Columns:
+    """Decide which columns hold the text, the id and the labels that the user named."""
     keys = [key for key in map(column_key, names) if key]
     if len(set(keys)) < len(keys):
         repeated = next(key for key in keys if keys.count(key) > 1)
@@ -114,6 +116,7 @@ def find_columns(names: Sequence[object], options: ReadOptions, place: str) -> C
 
 
 def only_usual_column(keys: Iterable[str], role: str, place: str) -> str | None:
+    """Find the one column with a usual name for a role. Several are an error."""
     found = usual_columns(keys, role)
     if role == "text" and role in found:
         return role
@@ -126,6 +129,7 @@ def only_usual_column(keys: Iterable[str], role: str, place: str) -> str | None:
 
 
 def no_text_column(place: str, names: Sequence[object], options: ReadOptions) -> InputError:
+    """Make the error for a table in which the text was not found."""
     if options.text_column:
         return NoSuchColumn(options.text_column, place, names)
     cause = "no column is named text, testo, commento or the like. "
@@ -134,22 +138,23 @@ def no_text_column(place: str, names: Sequence[object], options: ReadOptions) ->
 
 
 def list_columns(names: Sequence[object]) -> str:
+    """Spell a table's columns for a message."""
     shown = [repr(str(name)[:40]) for name in names if column_key(name)]
     return f"Found: {', '.join(shown[:20]) or 'nothing'}."
 
 
 def numbered_columns(options: ReadOptions) -> bool:
-    """Whether the user counts the columns, from 1, as one does in a file without a header."""
+    """Tell whether the user counts the columns from 1, as for a file without a header."""
     return (options.text_column or "").strip().isdecimal()
 
 
 def is_scored(keys: Iterable[str]) -> bool:
-    """Whether these are the columns of what `predict` writes, where `label` is a model's."""
+    """Tell whether `predict` wrote these columns, so that `label` is a model's."""
     keys = list(keys)
     scores = sum(key.startswith("score_") for key in keys) + ("labels" in keys)
     return "label" in keys and (scores > 1 or "scores" in keys or "input_label" in keys)
 
 
 def is_ours(keys: Sequence[str]) -> bool:
-    """Whether one of our commands wrote a table with these columns."""
+    """Tell whether one of our commands wrote a table with these columns."""
     return is_scored(keys) or not {DECIDED_AT, REVIEW_ORDER, LABELLED_BY}.isdisjoint(keys)

@@ -46,12 +46,13 @@ class Layout:
 
 
 def top_lines(file: TextFile) -> list[tuple[int, str]]:
-    """The first lines that hold more than separators: any titles, the header and a row."""
+    """Read the first lines that hold more than separators: titles, the header and a row."""
     filled = ((n, line) for n, line in file.filled_lines() if line.strip(SEPARATORS + ' "'))
     return list(islice(filled, MAX_TITLE_ROWS + 2))
 
 
 def split_line(line: str, separator: str) -> list[str]:
+    """Split one line into cells, or give it whole if it cannot be parsed."""
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error:
@@ -59,6 +60,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def opens_with_header(top: Sequence[tuple[int, str]], options: ReadOptions) -> bool:
+    """Tell whether the first line is a header under any separator."""
     return any(header_rank(split_line(line, s), options) for _, line in top[:1] for s in SEPARATORS)
 
 
@@ -134,7 +136,7 @@ def _separator_without_header(file: TextFile) -> str:
 
 
 def read_delimited(file: TextFile, layout: Layout, options: ReadOptions) -> Iterator[Row]:
-    """Every row below the header. A row of another width is an error, never skipped."""
+    """Yield every row below the header. A row of another width is an error."""
     records = _of_one_width(file, layout)
     if numbered_columns(options):
         yield from rows_by_number(records, options)

@@ -28,6 +28,7 @@ _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 def read_json_rows(file: TextFile, options: ReadOptions) -> Iterator[Row]:
+    """Yield a row for each comment of a JSON or JSONL file."""
     labels = tuple(dict.fromkeys(map(column_key, options.label_columns)))
     paths = [p for p in (options.text_column, options.id_column, *options.label_columns) if p]
     unseen = set(labels)

@@ -120,7 +120,9 @@ class _Search:
             if is_in_pieces(value, name) and (is_comment or name in PIECE_KEYS):
                 self._suggest(path, comment)
                 continue
-            in_replies |= bool(_REPLIES.fullmatch(column_key(name).rpartition("_")[2]))
+            # Under a comment, replies may lie in wrappers. Elsewhere that takes the user's word.
+            is_named = bool(_REPLIES.fullmatch(column_key(name).rpartition("_")[2]))
+            in_replies = is_named or (in_replies and is_comment)
             is_list = isinstance(value, list)
             objects = [own for own in (value if is_list else [value]) if isinstance(own, dict)]
             if in_replies:
@@ -228,7 +230,7 @@ def _is_empty_page(page: Mapping[str, Any]) -> bool:
 
 
 def follow(value: Any, path: str) -> list[Any]:
-    """What lies at a key or a dotted path, in a list. It is empty if nothing does.
+    """Find what lies at a key or a dotted path, in a list that is empty if nothing does.
 
     A number in the path is a place in a list, from 0.
     """

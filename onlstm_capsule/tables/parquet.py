@@ -25,7 +25,7 @@ def read_parquet(
     span: range = range(sys.maxsize),
     rows_before: int = 0,
 ) -> Iterator[Row]:
-    """The rows within `span`, counted from 0. Those without an id go on from `rows_before`."""
+    """Yield the rows within `span`, from 0. Those without an id go on from `rows_before`."""
     try:
         # With a buffer, a row group is not loaded whole.
         with parquet.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
@@ -45,7 +45,7 @@ def read_parquet(
 
 
 def spans(path: Path, size: int) -> Iterator[tuple[range, int]]:
-    """At least one, each with the number of rows before it that are not wholly empty."""
+    """Cut a file into spans of rows, each with the number of filled rows before it."""
     with parquet.ParquetFile(path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
         is_filled = (
             filled

@@ -47,6 +47,7 @@ class Table:
 
     @property
     def suffix(self) -> str:
+        """The suffix that tells the format, which a pipe gets from its first bytes."""
         named = Path(self.source.casefold().removesuffix(".gz")).suffix
         return _SIGNATURES.get(self._signature, named) if self.is_piped else named
 
@@ -131,5 +132,6 @@ def open_table(path: str | Path, options: ReadOptions | None = None) -> Iterator
 
 
 def read_rows(path: str | Path, options: ReadOptions | None = None) -> list[Row]:
+    """Read all the rows of a file, or of standard input for `-`."""
     with open_table(path, options) as table:
         return list(table)

@@ -46,14 +46,17 @@ class Row:
 
 
 def keyed_cells(row: Row) -> dict[str, Any]:
+    """Give a row's cells by their columns' normalised names."""
     return {column_key(name): cell for name, cell in row.cells.items()}
 
 
 def is_empty(cell: object) -> bool:
+    """Tell whether a cell is null, or holds only spaces."""
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
 def as_text(cell: object) -> str:
+    """Spell a cell as text, and a whole number without its decimals."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return "" if cell is None else str(cell)
@@ -84,7 +87,7 @@ def read_each(
 
 
 def typed_row(cells: Mapping[str, Any], columns: Columns, number: int, place: str) -> Row:
-    """A row of a format that has types, where a text must be a string. Null is an empty cell."""
+    """Make a row of a format that has types, where a text must be a string or null."""
     by_key = {column_key(name): cell for name, cell in cells.items()}
     text = by_key[columns.text]
     row_id = by_key[columns.id] if columns.id else str(number)
@@ -99,7 +102,7 @@ def typed_row(cells: Mapping[str, Any], columns: Columns, number: int, place: st
 def rows_below(
     header: PlacedCells, records: Iterable[PlacedCells], options: ReadOptions
 ) -> Iterator[Row]:
-    """The rows of a sheet or a delimited file. A cell without a heading is named by position."""
+    """Yield the rows under a header. A cell without a heading is named by its position."""
     header_place, headings = header
     columns = find_columns(headings, options, header_place)
     keys = [column_key(heading) for heading in headings]
@@ -121,7 +124,7 @@ def rows_below(
 
 
 def rows_by_number(records: Iterable[PlacedCells], options: ReadOptions) -> Iterator[Row]:
-    """The rows of a file without a header, whose columns the options count from 1."""
+    """Yield the rows of a file without a header, whose columns the options count from 1."""
     records = iter(records)
     if (first := next(records, None)) is None:
         return
@@ -147,7 +150,7 @@ def rows_by_number(records: Iterable[PlacedCells], options: ReadOptions) -> Iter
 
 
 def check_rows_above(above: Sequence[PlacedCells], header: Sequence[object]) -> None:
-    """Titles are skipped aloud. What is as wide as the header may be a row, and is refused."""
+    """Warn of the titles above a header, and refuse a line as wide as it, which may be a row."""
     width = sum(not is_empty(cell) for cell in header)
     filled = [(place, n) for place, cells in above if (n := sum(not is_empty(c) for c in cells))]
     for place, count in filled:

@@ -27,6 +27,7 @@ class TextFile:
     is_gzip: bool = False
 
     def place(self, number: int) -> str:
+        """Name a line of the file, for a message."""
         return f"{self.source}, line {number}"
 
     def __iter__(self) -> Iterator[str]:
@@ -49,15 +50,17 @@ class TextFile:
                 yield line.removeprefix("\ufeff") if number == 1 else line
 
     def read(self, characters: int) -> str:
+        """Read up to this many characters from the start."""
         with self._open([0]) as stream:
             return stream.read(characters).removeprefix("\ufeff")
 
     def start(self) -> str:
-        """Enough to tell the format. Bad bytes are left for the reading, which knows their line."""
+        """Read enough to tell the format. Bad bytes are left for the reading to report."""
         with self._open([0], errors="replace") as stream:
             return stream.read(1024).removeprefix("\ufeff")
 
     def has_long_first_line(self) -> bool:
+        """Tell whether the first line is past the limit for one line."""
         with self._open([0]) as stream:
             return len(stream.readline(MAX_LINE_CHARACTERS + 1)) > MAX_LINE_CHARACTERS
 
@@ -83,10 +86,11 @@ class TextFile:
             raise InputError(f"{self.source}: the gzip file is damaged or cut short.") from error
 
     def filled_lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that hold something, numbered and without their ends."""
+        """Yield the lines that hold something, numbered and without their ends."""
         return ((n, line.rstrip("\r\n")) for n, line in enumerate(self, start=1) if line.strip())
 
 
 def read_lines(file: TextFile) -> Iterator[Row]:
+    """Yield each line of a plain file as a row."""
     for number, line in file.filled_lines():
         yield Row(str(number), line, file.place(number), {"text": line})

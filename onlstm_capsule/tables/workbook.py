@@ -40,6 +40,7 @@ _ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
 
 
 def read_workbook(path: Path, source: str, options: ReadOptions) -> Iterator[Row]:
+    """Yield the rows of a workbook's sheet of comments."""
     try:
         with ExitStack() as files:
             yield from _Workbook(path, source, files).rows(options)

@@ -30,6 +30,7 @@ class Column:
     arrow_type: Any = None
 
     def add(self, value: object) -> None:
+        """Note the type of one more of the column's values."""
         if value is not None:
             is_huge = isinstance(value, int) and abs(value) >= 2**63
             self.kinds.add(str if is_huge else type(value))
@@ -63,7 +64,7 @@ def _csv(stream: BinaryIO, columns: Mapping[str, Column], is_new: bool) -> Itera
 
 
 def xlsx_string(value: object, place: str) -> str:
-    """A value as a workbook spells it. openpyxl would cut a long one without a word."""
+    """Spell a value for a workbook, and refuse a long one that openpyxl would cut."""
     text = _XLSX_UNSAFE.sub(lambda match: f"_x{ord(match[0]):04X}_", as_string(value))
     if len(text.encode("utf-16-le")) > 2 * XLSX_MAX_CELL:
         raise InputError(

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
@@ -124,3 +125,9 @@ def test_evaluate_repeats_the_runs_scores(cli, trained, corpora):
 def test_evaluate_refuses_the_other_tasks_file(cli, trained, corpora):
     result = cli("evaluate", trained["haspeede2"], corpora / "AMI2020_test_raw_gold.tsv")
     assert result.status == 2 and "line 2: no gold label" in result.err
+
+
+def test_the_help_groups_the_commands_and_the_version_is_the_packages(cli):
+    shown = cli("--help").out
+    assert shown.index("Score comments") < shown.index(" serve ") < shown.index("Measure a model")
+    assert cli("--version").out == f"onlstm-capsule {metadata.version('onlstm-capsule')}\n"

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from onlstm_capsule.configuration.loading import load_recipe
-from onlstm_capsule.corpora.copies import plain, swapped, with_copies
+from onlstm_capsule.corpora.augmentation.copies import plain, swapped, with_copies
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.training import fitting, run

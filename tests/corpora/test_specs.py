@@ -7,8 +7,8 @@ import yaml
 
 from onlstm_capsule.configuration.corpus_spec import load_spec, spec_names
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.corpora.augmentation.disguises import disguised
 from onlstm_capsule.corpora.credits import model_licence
-from onlstm_capsule.corpora.disguises import disguised
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.errors import InputError

@@ -99,7 +99,9 @@ def test_a_wrong_export_is_refused_and_the_earlier_one_stays(
     assert "Pass --overwrite" in cli("export", trained["ami"], "--output", output).err
     with monkeypatch.context() as patch:
         lookup = linear.Int8Layers.lookup
-        patch.setattr(linear.Int8Layers, "lookup", lambda s, ids, table: lookup(s, ids, -table))
+        patch.setattr(
+            linear.Int8Layers, "lookup", lambda s, ids, table: s.graph.Neg(lookup(s, ids, table))
+        )
         result = cli("export", trained["haspeede2"], "--output", output, "--overwrite")
     assert result.status == 2 and "failed its check" in result.err
     assert {path.name: path.read_bytes() for path in output.iterdir()} == {

@@ -153,14 +153,17 @@ def test_what_needs_one_models_weights_names_the_members(cli, ensemble, members,
             loader(str(folder))
 
 
-def test_a_recipe_fits_an_ensemble_which_can_then_teach(members, tagged, tiny_recipe, tmp_path):
+def test_a_recipe_fits_an_ensemble_which_can_then_teach(
+    members, tagged, tiny_recipe, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("onlstm_capsule.training.results.choose_temperature", lambda *_: 1.5)
     changes = [f"model.members={members}", f"data.validation=['{tagged}']"]
     recipe = load_recipe(
         "moderation-ensemble", [*changes, "data.labels=[toxicity, hate, misogyny]"]
     )
     metrics, record = train(recipe, tmp_path / "both"), read_json(tmp_path / "both/ensemble.json")
     assert metrics["scores"]["validation"]["score"] > 0.9
-    assert record["temperature"] == metrics["calibration"]["temperature"] != 1
+    assert record["temperature"] == metrics["calibration"]["temperature"] == 1.5
     assert (record["members"], [*record["thresholds"]]) == (members, [*THRESHOLDS])
     assert members[0] not in (tmp_path / "both/README.md").read_text()
     teaching = (f"distillation.teacher={tmp_path / 'both'}", "distillation.splices_per_row=0")

@@ -23,13 +23,13 @@ def test_every_way_of_asking_names_the_same_label(
     trained, adapter, cli, tmp_path, scores, thresholds, label
 ):
     start = Classifier.load(adapter if thresholds else trained["ami"], fp32=True)
-    model, scores = start.model, torch.tensor(scores)
+    model, scores = start.backend.model, torch.tensor(scores)
     with torch.no_grad():
         model.classifier.weight.zero_()
         model.classifier.bias.copy_(scores.logit() if thresholds else scores.log())
     model.config.label_thresholds = thresholds and dict(zip(start.labels, thresholds, strict=True))
     model.save_pretrained(tmp_path)
-    start.tokenizer.save_pretrained(tmp_path)
+    start.backend.tokenizer.save_pretrained(tmp_path)
 
     classifier = Classifier.load(tmp_path, fp32=True)
     with TestClient(build_app(classifier)) as client:
@@ -37,7 +37,7 @@ def test_every_way_of_asking_names_the_same_label(
     assert [
         classifier.predict(["sole"])[0].label,
         json_lines(cli("predict", tmp_path, "--text", "sole").out)[0]["label"],
-        model.to_pipeline(start.tokenizer)("sole")[0]["label"],
+        model.to_pipeline(start.backend.tokenizer)("sole")[0]["label"],
         served,
     ] == [label] * 4
     given = classifier.rule.decisions(classifier.probabilities(["sole"]))[0]

@@ -10,7 +10,7 @@ from transformers.pipelines.pt_utils import KeyDataset
 from modeling_onlstm_capsule import register
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier
-from tests.support import AWKWARD_TEXTS, CUES, FILLER, by_label, json_lines
+from tests.support import AWKWARD_TEXTS, CUES, FILLER, by_label, json_lines, made_up_rows
 
 TEXTS = ["sole oggi", "casa " * 90 + "pioggia", "", "treno pioggia sera"]
 
@@ -121,3 +121,17 @@ def test_the_library_the_cli_and_the_pipeline_apply_stored_settings_alike(
     printed = cli("predict", folder, *(f"--text={text}" for text in texts)).out
     from_cli = [list(row["scores"].values()) for row in json_lines(printed)]
     np.testing.assert_allclose(from_cli, library, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "form", [list, iter, lambda texts: KeyDataset([{"t": t} for t in texts], "t")]
+)
+def test_texts_share_batches_by_default_and_keep_their_order(classify, form):
+    texts, sizes = [text for _, text, _ in made_up_rows(64, 2, 1)], []
+    expected = scores(classify(text, top_k=None) for text in texts)
+    with classify.model.register_forward_hook(lambda *own: sizes.append(len(own[-1].logits))):
+        assert scores(classify(form(texts), top_k=None)) == pytest.approx(expected, abs=1e-4)
+        assert len(sizes) <= 8
+        sizes.clear()
+        list(classify(form(texts), batch_size=3))
+    assert max(sizes) == 3

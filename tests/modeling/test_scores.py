@@ -90,3 +90,10 @@ def test_runs_of_sentences_hold_every_token_and_fit_the_model(words):
     windows = Scorer(sentence_window=8).windows(range(len(pieces)), pieces, 20)
     assert {token for own in windows for token in own} == {*range(len(pieces))}
     assert all(len(own) <= 20 and (own[0], own[-1]) == (0, len(pieces) - 1) for own in windows)
+
+
+@pytest.mark.parametrize("text", ["_a " * 60, "_« " + "_a _b _c _d _e _f _g . " * 8])
+def test_a_run_without_a_stop_or_a_closing_quote_is_cut_too(text):
+    pieces = spelt(text)
+    scorer = Scorer(sentence_window=8, cut_long_sentences=True)
+    assert max(map(len, scorer.windows(range(len(pieces)), pieces, 128))) <= 16

@@ -118,9 +118,9 @@ def test_registered_classes_load_a_folder_without_running_its_code(trained, tmp_
     assert type(AutoModelForSequenceClassification.from_pretrained(folder)) is CnnModel
 
 
-def test_every_module_of_the_model_package_is_shipped():
+def test_every_module_of_the_model_package_is_shipped_but_the_tool_for_trees():
     modules = {path.name for path in (ROOT / "modeling_onlstm_capsule").glob("*.py")}
-    assert {*CODE_FILES, *ADAPTER_CODE_FILES} == modules - {"__init__.py"}
+    assert {*CODE_FILES, *ADAPTER_CODE_FILES} == modules - {"__init__.py", "trees.py"}
 
 
 def test_saving_carries_only_a_tokenizer_that_fits_and_replaces_none(trained, backbone, tmp_path):

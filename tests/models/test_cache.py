@@ -146,7 +146,9 @@ def test_a_failing_proxy_is_named_and_no_folder_is_blamed(cache, adapter, tmp_pa
 
 def test_a_network_read_on_demand_is_the_merged_one(adapter):
     whole, on_demand = (TorchClassifier.of(resolve(adapter), "cpu", lazy) for lazy in (False, True))
-    assert on_demand.model.num_parameters() < whole.model.num_parameters() / 2
+    assert not any(
+        own.numel() for own in on_demand.model.roberta.encoder.parameters() if own.ndim > 1
+    )
     assert on_demand.source_digest == whole.source_digest
     expected = whole.probabilities(AWKWARD_TEXTS)
     assert on_demand.probabilities(AWKWARD_TEXTS) == pytest.approx(expected, abs=1e-6)

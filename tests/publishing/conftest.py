@@ -38,6 +38,6 @@ def hub(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def unproved(monkeypatch):
+def unchecked(monkeypatch):
     """Skips the slow proof, in tests of what comes after it."""
-    monkeypatch.setattr("onlstm_capsule.publishing.push.prove_loads_alone", lambda *_: None)
+    monkeypatch.setattr("onlstm_capsule.publishing.push.check_standalone", lambda *_: None)

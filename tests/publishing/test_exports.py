@@ -8,7 +8,7 @@ pytestmark = pytest.mark.slow
 REPO = "owner/model"
 EXPORT = {f"onnx/{name}" for name in EXPORT_FILES}
 
-pytestmark = pytest.mark.usefixtures("unproved")
+pytestmark = pytest.mark.usefixtures("unchecked")
 
 
 def test_an_export_goes_up_with_its_model_and_loads_from_the_hub(

@@ -6,17 +6,18 @@ import time
 from pathlib import Path
 
 import pytest
+from huggingface_hub import CommitOperationAdd, HfApi
 from huggingface_hub.inference._generated.types import TextClassificationOutputElement
 
 from modeling_onlstm_capsule import standalone
 from modeling_onlstm_capsule.standalone import CODE_FILES
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.model_cards.card import example_texts
+from onlstm_capsule.labels.samples import example_texts
 from onlstm_capsule.publishing import staging
 from onlstm_capsule.training.run import train
 from tests.publishing.hub import sha256
-from tests.support import by_label, made_up_rows, run_alone, write_workbook
+from tests.support import by_label, made_up_rows, run_alone, write_csv, write_workbook
 
 pytestmark = pytest.mark.slow
 
@@ -86,7 +87,7 @@ print("{}")
 
 
 def test_a_dry_run_lists_the_files_without_a_token_or_a_request(
-    hub, cli, model, unproved, monkeypatch
+    hub, cli, model, unchecked, monkeypatch
 ):
     monkeypatch.delenv("HF_TOKEN")
     result = cli("push", model, REPO, "--dry-run", "--space")
@@ -112,13 +113,13 @@ def test_a_folder_that_fails_alone_is_not_uploaded(hub, cli, model, monkeypatch,
     assert message in result.err
 
 
-def test_private_and_revision_are_honoured(hub, cli, model, unproved):
+def test_private_and_revision_are_honoured(hub, cli, model, unchecked):
     assert cli("push", model, REPO, "--private", "--revision", "try/one").status == 0
     repo = hub.repos["model", REPO]
     assert (repo.private, set(repo.files("try/one")), repo.files("main")) == (True, REPO_FILES, {})
 
 
-def test_private_refuses_a_repo_that_is_already_public(hub, cli, model, unproved):
+def test_private_refuses_a_repo_that_is_already_public(hub, cli, model, unchecked):
     cli("push", model, REPO, "--revision", "first")
     result = cli("push", model, REPO, "--private")
     assert result.status == 2 and "is public" in result.err
@@ -150,7 +151,7 @@ def test_a_bad_repo_id_is_refused(hub, cli, model, repo_id):
     ],
 )
 def test_a_failure_is_explained_and_pushing_again_is_safe(
-    hub, cli, model, unproved, monkeypatch, route, fault, message
+    hub, cli, model, unchecked, monkeypatch, route, fault, message
 ):
     monkeypatch.setattr(time, "sleep", lambda _: None)
     hub.faults[route] = fault
@@ -164,7 +165,7 @@ def test_a_failure_is_explained_and_pushing_again_is_safe(
     assert (set(repo.files()), len(repo.commits)) == (REPO_FILES, 2)
 
 
-def test_shards_replace_the_single_file_of_an_earlier_push(hub, cli, model, unproved, tmp_path):
+def test_shards_replace_the_single_file_of_an_earlier_push(hub, cli, model, unchecked, tmp_path):
     cli("push", model, REPO)
     Classifier.load(model).backend.model.save_pretrained(
         tmp_path / "sharded", max_shard_size="100KB"
@@ -174,7 +175,7 @@ def test_shards_replace_the_single_file_of_an_earlier_push(hub, cli, model, unpr
     assert "model.safetensors.index.json" in files and "model.safetensors" not in files
 
 
-def test_an_edited_card_is_published_only_when_named(hub, cli, model, unproved):
+def test_an_edited_card_is_published_only_when_named(hub, cli, model, unchecked):
     assert "--card" not in cli("push", model, REPO).err
     with (model / "README.md").open("a") as card:
         card.write("A line of my own.\n")
@@ -186,7 +187,7 @@ def test_an_edited_card_is_published_only_when_named(hub, cli, model, unproved):
 
 
 def test_transformers_own_pushes_and_a_pushed_baseline_stand_alone(
-    hub, cli, model, unproved, tiny_recipe, corpora, tmp_path
+    hub, cli, model, unchecked, tiny_recipe, corpora, tmp_path
 ):
     push = """
 import transformers as t
@@ -205,7 +206,7 @@ print("{}")
     assert [*map(by_label, results)] == [*map(library_scores, (model, model, stock))]
 
 
-def test_the_cli_takes_a_hub_id_as_its_model(hub, cli, model, unproved, tmp_path):
+def test_the_cli_takes_a_hub_id_as_its_model(hub, cli, model, unchecked, tmp_path):
     cli("push", model, REPO)
     code = """
 del sys.modules["onlstm_capsule"], sys.modules["modeling_onlstm_capsule"]
@@ -213,7 +214,7 @@ from modeling_onlstm_capsule import standalone
 from onlstm_capsule.cli import main
 from modeling_onlstm_capsule import standalone
 from onlstm_capsule.publishing import push
-push.prove_loads_alone = lambda *_: None
+push.check_standalone = lambda *_: None
 push.push("owner/model", "owner/copy")
 main(["predict", "owner/copy", "--text", "sole"])
 """
@@ -254,7 +255,7 @@ def own_model(tmp_path_factory, tiny_recipe):
 
 
 def test_a_model_of_the_users_own_texts_is_private_and_names_nothing_of_theirs(
-    hub, cli, own_model, unproved
+    hub, cli, own_model, unchecked
 ):
     assert cli("push", own_model, REPO).status == 0
     assert (repo := hub.repos["model", REPO]).private and set(repo.files()) == REPO_FILES
@@ -265,7 +266,7 @@ def test_a_model_of_the_users_own_texts_is_private_and_names_nothing_of_theirs(
 
 
 def test_a_model_without_a_run_may_have_learnt_anything_and_is_private(
-    hub, cli, trained, unproved, tmp_path
+    hub, cli, trained, unchecked, tmp_path
 ):
     Classifier.load(trained["ami"]).backend.model.save_pretrained(tmp_path / "tuned")
     for model, name in ((tmp_path / "tuned", "owner/tuned"), (trained["ami"], REPO)):
@@ -283,7 +284,7 @@ def test_an_adapter_is_merged_by_push(hub, cli, adapter, tagged, tmp_path):
 
 
 def test_a_revision_pins_a_model_and_an_adapters_base(
-    hub, cli, trained, unproved, tiny_recipe, corpora, tmp_path, monkeypatch
+    hub, cli, trained, unchecked, tiny_recipe, corpora, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
     assert cli("push", trained["ami"], REPO).status == 0
@@ -303,9 +304,25 @@ def test_saving_with_push_to_hub_uploads_the_code_and_the_tokenizer(hub, trained
     assert {*CODE_FILES, "tokenizer.json", "config.json"} <= set(hub.repos["model", REPO].files())
 
 
-def test_a_space_that_the_plan_lacks_stops_before_any_upload(hub, cli, trained, unproved):
-    hub.faults["create"] = 402
+def test_a_refused_space_stops_before_any_upload(hub, cli, trained, unchecked):
+    hub.faults["create"] = 403
     result = cli("push", trained["ami"], REPO, "--space")
-    assert result.status == 2 and "leave out --space" in result.err
-    assert set(hub.calls) <= {"info", "create"}
-    assert "paid" in cli("push", trained["ami"], REPO, "--space", "--dry-run").err
+    assert result.status == 2 and "write access" in result.err and "commit" not in hub.calls
+
+
+def test_an_adapter_and_an_export_on_the_hub_work_in_the_commands(
+    hub, cli, adapter, exported, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    api = HfApi()
+    for name, folder, place in (("owner/adapter", adapter, ""), (REPO, exported["ami"], "onnx/")):
+        api.create_repo(name)
+        files = [path for path in folder.iterdir() if path.is_file()]
+        api.create_commit(
+            name, [CommitOperationAdd(place + own.name, own) for own in files], commit_message="Add"
+        )
+    asked = ("--text", "oggi sole")
+    assert cli("predict", "owner/adapter", *asked).out == cli("predict", adapter, *asked).out != ""
+    table = write_csv(tmp_path / "a.csv", [("id", "text", "kind"), *made_up_rows(30, 3, 1)])
+    result = cli("review", f"{REPO}/onnx", table, "--next", 3, "--output", tmp_path / "b.csv")
+    assert result.status == 0, result.err

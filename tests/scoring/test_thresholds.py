@@ -177,7 +177,7 @@ def test_a_share_to_hold_gives_a_threshold_without_labels(cli, adapter, tmp_path
     texts = dict.fromkeys(text for _, text, _ in made_up_rows(200, 2, 5))
     table = write_csv(tmp_path / "a.csv", [("text",), *((text,) for text in texts)])
     held = json.loads(cli("evaluate", adapter, table, "--hold", 0.1, "--json").out)["hold"]
-    printed = cli("evaluate", adapter, table, "--hold", 0.1).out
+    printed = cli("evaluate", adapter, table, "--hold", 0.1).err
     options = re.search(r"--threshold \w+=.*", printed)[0].split()
     scored = json_lines(cli("predict", adapter, table, *options).out)
     assert sum(row["flagged"] for row in scored) == held["flagged"] == round(0.1 * len(texts))

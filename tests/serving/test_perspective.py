@@ -121,7 +121,7 @@ def test_json_is_read_whatever_its_type_and_null_is_an_option_not_given(serve, c
 @pytest.mark.parametrize("name", ["tagger", "classifier"])
 def test_rescaled_corals_threshold_holds_what_the_servers_do(serve, client, request, name):
     model = request.getfixturevalue(name)
-    texts = [text for _, text, _ in made_up_rows(30, 4, 2)]
+    texts = [text for _, text, _ in made_up_rows(30, 3, 2)]
     own = {"hate": 0.02, "toxicity": 0.999} if name == "tagger" else 0.3
     model.with_overrides(Overrides().with_thresholds(own))
 

@@ -17,7 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from onlstm_capsule import Classifier
 from onlstm_capsule.inference.onnx_backend import OnnxBackend
 from onlstm_capsule.labels.flagging import Overrides
-from onlstm_capsule.serving import pace
+from onlstm_capsule.serving import latency_probe
 from onlstm_capsule.serving.service import Service, Settings
 from tests.support import by_label, running_server
 
@@ -171,5 +171,5 @@ def test_one_comment_on_every_core_has_the_same_score(exported):
 
 def test_the_length_that_fits_corals_wait_follows_the_models_pace(classifier, monkeypatch):
     seconds = iter([0, 1, 0, 4])
-    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
-    assert [pace.characters_in_time(classifier) for _ in range(2)] == [570, 140]
+    monkeypatch.setattr(latency_probe, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
+    assert [latency_probe.characters_in_time(classifier) for _ in range(2)] == [570, 140]

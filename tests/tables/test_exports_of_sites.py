@@ -134,10 +134,10 @@ def test_a_private_output_stays_private_when_it_is_replaced(cli, adapter, tmp_pa
     assert output.stat().st_size and output.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_text_of_too_many_tokens_is_refused_by_its_line(cli, adapter, tmp_path):
+def test_a_text_is_limited_by_its_characters_and_not_by_its_tokens(cli, adapter, tmp_path):
     table = write_csv(tmp_path / "a.csv", [["text"], ["a"], ["a"], ["ab " * 12_000]])
     result = cli("predict", adapter, table)
-    assert result.status == 2 and "line 4: the text has 36,002 tokens" in result.err
+    assert result.status == 0 and len(result.out.splitlines()) == 3
     assert (
         "108,000 characters once spelt out"
         in cli("predict", adapter, "--text", "\ufdfa" * 6000).err

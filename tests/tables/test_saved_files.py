@@ -103,12 +103,13 @@ def test_a_dotted_path_finds_a_nested_text(tmp_path):
         ),
         ({"title": "x", "data": {"comments": [{"body": "a"}]}}, ["a"]),
         ({"text": "a", "entities": [{"type": "bold", "text": "b"}]}, ["a"]),
-        ({"a": [{"text": "a"}], "b": [{"text": "b"}]}, "the lists 'a' and 'b' all hold texts"),
-        ({"data": [{"text": "a"}, {"id": 2}]}, "data 2: no column is named text"),
-        ([{"data": [{"text": "a"}]}, {"error": "quota"}], "item 2: no column is named text"),
+        ({"a": [{"text": "a"}], "b": [{"text": "b"}]}, ["a", "b"]),
+        ({"data": [{"text": "a"}, {"id": 2}]}, ["a"]),
+        ([{"data": [{"text": "a"}]}, {"error": "quota"}], ["a"]),
+        ({"error": "quota"}, "no column is named text"),
     ],
 )
-def test_a_list_inside_an_object_is_read_only_where_it_is_clear(tmp_path, content, expected):
+def test_a_list_inside_an_object_is_read(tmp_path, content, expected):
     (path := tmp_path / "a.json").write_text(json.dumps(content))
     if isinstance(expected, list):
         assert texts(path) == expected

@@ -1,11 +1,15 @@
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from scipy.special import softmax
 from torch.testing import assert_close
 
+from onlstm_capsule import Classifier
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
@@ -133,6 +137,25 @@ def test_all_folds_train_and_a_rerun_skips_the_finished(tiny_recipe, corpora, tm
     assert summary["folds"] == [fold["scores"]["tweets"]["score"] for fold in folds]
     assert summary["score"] == pytest.approx(sum(summary["folds"]) / 2)
     assert contents(tmp_path / "fold-1") == first
+
+
+def test_folds_trained_apart_are_gathered_into_one_model(cli, tiny_recipe, corpora, tmp_path):
+    recipe = tiny_recipe("haspeede2", "data.folds=2", "data.fold=all", "training.epochs=1")
+    train(recipe, other := tmp_path / "other", corpora, only_fold=1)
+    assert not (other / "fold-2").exists()
+    shutil.copytree(other / "fold-1", (run := tmp_path / "run") / "fold-1")
+    metrics = train(recipe, run, corpora, only_fold=2)
+    lines = (run / "scores-out-of-fold.tsv").read_text().splitlines()
+    assert len(lines) - 1 == len(load_corpus(recipe.data, corpora).training)
+    folds = [Classifier.load(run / f"fold-{n}").window_logits(["oggi sole"])[0] for n in (1, 2)]
+    temperature = read_json(run / "ensemble.json")["temperature"]
+    expected = softmax(np.mean(folds, axis=0) / temperature, axis=1)
+    assert Classifier.load(run).probabilities(["oggi sole"]) == pytest.approx(expected, abs=1e-5)
+
+    bare = shutil.ignore_patterns("*.safetensors", "*.py", "tokenizer*", "config.json")
+    for fold in ("fold-1", "fold-2"):
+        shutil.copytree(run / fold, tmp_path / "figures" / fold, ignore=bare)
+    assert train(recipe, tmp_path / "figures", corpora)["ensemble"] == metrics["ensemble"]
 
 
 def test_another_recipe_does_not_resume_a_run(tiny_recipe, corpora, tmp_path):

@@ -178,3 +178,24 @@ def test_no_text_takes_quadratic_time(piece):
     start = time.process_time()
     read("a" + piece * (100_000 // len(piece)))
     assert time.process_time() - start < 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["ora\ndue", "ora\r\n\r\ndue", "<p>ora</p><p>due</p>", "ora<br>due", "<li>ora</li><li>due"],
+)
+def test_every_visible_break_ends_a_sentence(text):
+    assert re.fullmatch(r"ora ?\. due( ?\.)?", read(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [("<b>ti</b><i>ammazzo</i>", "ti ammazzo"), ("che @nimale che sei", "che animale che sei")],
+)
+def test_no_rule_erases_a_word_or_glues_two(text, plain):
+    assert read(text) == plain
+
+
+@pytest.mark.parametrize("sign", ["❤", "❤️", "🎂", "🎂 "])
+def test_a_run_of_one_emoji_reads_as_a_few(sign):
+    assert read(f"auguri {sign * 2600}") == read(f"auguri {sign * 40}") != "auguri"

@@ -16,7 +16,10 @@ from onlstm_capsule.training.text_rules.character_map import character_map
 
 
 def text_rules(is_known: Callable[[str], bool], lowercase: bool) -> list[normalizers.Normalizer]:
-    """`is_known` says whether the vocabulary has a character. Emoji that it lacks are named."""
+    """List the normaliser's steps that make up the text rules.
+
+    `is_known` says whether the vocabulary has a character. Emoji that it lacks are named.
+    """
     return [
         *_replace([*markup.entities(), letters.flags(), letters.INVISIBLE, letters.EMOJI_RUN]),
         normalizers.NFKD(),

@@ -17,6 +17,7 @@ _IS_VALUE, _HAS_VALUE, _OFFSET_SHIFT = 1 << 31, 1 << 8, 10
 
 
 def character_map(replacements: Mapping[str, str]) -> normalizers.Precompiled:
+    """Compile replacements of single characters into SentencePiece's fast table."""
     trie: dict[int, Any] = {}
     strings = bytearray()
     for character, replacement in sorted(replacements.items()):

@@ -49,26 +49,31 @@ _STAND_INS = {sign: chr(0xF0000 + index) for index, sign in enumerate(_LEET)}
 
 
 def marks() -> Iterator[tuple[str, str]]:
+    """Yield the rules that drop strokes and stacked marks from letters."""
     yield _OVERLAYS, ""
     stacked = rf"(?!{_VIETNAMESE_PAIR}){_MARK}{{2,}}|(?!{ACCENT}){_MARK}"
     yield rf"(?<![\p{{Greek}}{_MARK}])(?:{stacked})|(?<=\p{{Greek}}){_MARK}{{4,}}", ""
 
 
 def emoji_names(is_known: Callable[[str], bool]) -> dict[str, str]:
+    """Name each emoji that the vocabulary lacks."""
     single = [sign for sign in emoji.EMOJI_DATA if len(sign) == 1 and not is_known(sign)]
     names = {sign: emoji.demojize(sign, ("", ""), language="it") for sign in single}
     return {sign: f" {name.replace('_', ' ')} " for sign, name in names.items() if name != sign}
 
 
 def flags() -> tuple[str, str]:
-    """All read alike, so no country moves a score. Halves that make no flag show as letters."""
+    """Give the rule for flags.
+
+    All read alike, so no country moves a score. Halves that make no flag show as letters.
+    """
     real = "|".join(sign for sign in emoji.EMOJI_DATA if "\U0001f1e6" <= sign[0] <= "\U0001f1ff")
     run = rf"(?:(?:{real})++(?!{_HALF_A_FLAG})(?: (?={_HALF_A_FLAG}))?)++"
     return rf"(?={_HALF_A_FLAG})(?<!{_HALF_A_FLAG}){run}", " bandiera "
 
 
 def styled() -> dict[str, str]:
-    """Those that NFKC leaves."""
+    """Map the styled letters that NFKC leaves to plain ones."""
     styled = dict(_OTHER_STYLED)
     for letter in string.ascii_uppercase:
         for style in _STYLES:
@@ -80,7 +85,7 @@ def styled() -> dict[str, str]:
 
 
 def look_alikes() -> Iterator[tuple[str, str]]:
-    """Only in a word that has a Latin letter too."""
+    """Yield the rules that turn look-alike letters Latin, in words that have a Latin one."""
     before = "|".join(rf"\p{{Latin}}{_LOOK_ALIKE * count}" for count in range(1, 9))
     in_latin_word = rf"(?:(?={_LOOK_ALIKE}{{0,12}}\p{{Latin}})|(?<={before}))"
     for letter, others in _LOOK_ALIKES.items():
@@ -88,7 +93,10 @@ def look_alikes() -> Iterator[tuple[str, str]]:
 
 
 def spaced() -> tuple[str, str]:
-    """A gap within four or more single letters, all parted alike. Three may be words: "o a i"."""
+    """Yield the rules that close up a word written with gaps.
+
+    A gap within four or more single letters, all parted alike. Three may be words: "o a i".
+    """
     letter, word = "[a-zA-Z]", r"[\p{L}\p{N}]"
     patterns = []
     for gap in (" ", r"\.", "-", "_", r"\*", "/"):
@@ -102,7 +110,7 @@ def spaced() -> tuple[str, str]:
 
 
 def digits() -> Iterator[tuple[str, str]]:
-    """In a word of five or more signs that has one between two letters, and no other digit.
+    """Yield the rules that mark digits which stand for letters, in words of five signs or more.
 
     That leaves "m5s", "covid19", "rete4", "1h30m" and e-mail addresses.
     """
@@ -118,11 +126,15 @@ def digits() -> Iterator[tuple[str, str]]:
 
 
 def of_stand_ins() -> dict[str, str]:
+    """Map each marked digit or sign to the letter that it stands for."""
     return {_STAND_INS[sign]: letter for sign, letter in _LEET.items()}
 
 
 def stretched() -> Iterator[tuple[str, str]]:
-    """No Italian word has a letter three times in a row. "XXIII" and "www" stay."""
+    """Yield the rules that shorten a stretched word.
+
+    No Italian word has a letter three times in a row. "XXIII" and "www" stay.
+    """
     vowel, consonant = "[aeiouàèéìòù]", "[b-df-hj-np-tv-z]"
     # Only between vowels, or before l or r, can a consonant be double.
     double = rf"(?<={vowel})({consonant})\1\K\1++(?={vowel}|[lr])"
@@ -133,5 +145,6 @@ def stretched() -> Iterator[tuple[str, str]]:
 
 
 def lower_case() -> dict[str, str]:
+    """Map the Latin capitals to small letters."""
     capitals = (chr(code) for code in range(0x180) if chr(code).isupper())
     return {capital: capital.lower() for capital in capitals}

@@ -9,7 +9,7 @@ from onlstm_capsule.addresses import (
     LINK_START,
     PLACEHOLDER_PATTERN,
 )
-from onlstm_capsule.training.text_rules.words import ABUSIVE, AFTER_AN_A, COMMON, LEADING, LINKING
+from onlstm_capsule.word_lists import ABUSIVE, AFTER_AN_A, COMMON, LEADING, LINKING
 
 _SAYS_SOMETHING = (
     rf"(?:{ABUSIVE}|(?<!\p{{L}})(?i:sei|siete|ti|devi)[_-]\p{{L}}|\p{{L}}_{LINKING}_\p{{L}})"
@@ -19,7 +19,7 @@ _WORD_GAP = chr(0xF0103)
 
 
 def links_and_handles() -> Iterator[tuple[str, str]]:
-    """Dropped and not replaced, so that no model can learn that an ordinary one means anything."""
+    """Yield the rules that drop links and handles, unless abuse is spelt in them."""
     yield PLACEHOLDER_PATTERN, ""
     yield rf"(?={LINK_START})(?!{LINK_PIECE}{{0,300}}?{ABUSIVE}){LINK_PATTERN}", ""
     yield rf"(?<!\w)@(?={AFTER_AN_A})", "a"

@@ -6,7 +6,7 @@ from html.entities import html5
 
 from onlstm_capsule.addresses import LINK_PIECE, LINK_START
 from onlstm_capsule.training.text_rules.letters import ACCENT
-from onlstm_capsule.training.text_rules.words import ABUSIVE, COMMON, LEADING, LINKING
+from onlstm_capsule.word_lists import ABUSIVE, COMMON, LEADING, LINKING
 
 _ENTITY_SIGNS = "'\"<>/!?.,:-()*@’‘“”«»…–—€°àèéìòùÀÈÉÌÒÙ"  # noqa: RUF001
 # Each costs a pass over the text, so these are only the emoji that abuse often rests on.
@@ -33,6 +33,7 @@ _CLOSED, _START_TAG, _END_TAG = map(chr, range(0xF0100, 0xF0103))
 
 
 def entities() -> Iterator[tuple[str, str]]:
+    """Yield the rules that read HTML's entities as their characters."""
     # First, since text is often escaped twice.
     yield r"&(?:(?:amp|AMP|#0*38|#[xX]0*26);)+", "&"
     yield _entity(" \t\xa0\u2002\u2003\u2009"), " "
@@ -56,7 +57,7 @@ def _entity(characters: str) -> str:
 
 
 def quotations() -> Iterator[tuple[str, str]]:
-    """Every way of quoting another comment reads as «this», so a model can tell whose it is."""
+    """Yield the rules that read every way of quoting a comment as «this»."""
     line = r"^ {0,3}>(?>[> ]{0,9})(?![.<_:])"
     yield rf"(?:{line}|\G(?!\A))[^\n]*+\K\n {{0,3}}>[> ]{{0,9}}", " "
     yield rf"{line}[^\n]++\K(?:\n|\z)", " »\n"
@@ -72,7 +73,10 @@ def quotations() -> Iterator[tuple[str, str]]:
 
 
 def html() -> Iterator[tuple[str, str]]:
-    """The words in a title, or in any attribute that is no setting, stay."""
+    """Yield the rules that remove HTML's tags.
+
+    The words in a title, or in any attribute that is no setting, stay.
+    """
     tag = rf"<(?i:{_INLINE_TAGS}|{_BLOCK_TAGS})(?={_TAG_END})"
     no_words = rf"""(?!\s*=\s*["']?[^"'<>]{{0,300}}?{_WORDS})"""
     others = rf"(?:\s+[\w:-]+{_VALUE})*?"
@@ -86,6 +90,7 @@ def html() -> Iterator[tuple[str, str]]:
 
 
 def bbcode() -> Iterator[tuple[str, str]]:
+    """Yield the rules that remove BBCode's tags."""
     yield rf"\[(?i:{_INLINE_CODES}){_CODE_END}", _START_TAG
     yield rf"\[/(?i:{_INLINE_CODES}){_CODE_END}", _END_TAG
     yield rf"\[/?(?i:{_BLOCK_CODES}){_CODE_END}", "\n"
@@ -107,7 +112,10 @@ def inline_tags() -> Iterator[tuple[str, str]]:
 
 
 def markdown() -> Iterator[tuple[str, str]]:
-    """Stars go only in pairs, since "ca**o" and "tutt*" are no emphasis. Links are gone by now."""
+    """Yield the rules that remove Markdown's marks.
+
+    Stars go only in pairs, since "ca**o" and "tutt*" are no emphasis. Links are gone by now.
+    """
     around_words = r"(?<![\w*])(\*{1,3}|_{1,2}|`{1,3})(?=\S)(?>[^*_`\n]{1,300})(?<=\S)\K\1(?![\w*])"
     inside_a_word = r"(?<!\*)(\*{1,3}|__|`)\p{L}{2,30}\K\2(?![*_])"
     yield f"{around_words}|{inside_a_word}", _CLOSED
@@ -118,7 +126,7 @@ def markdown() -> Iterator[tuple[str, str]]:
 
 
 def hashtags() -> Iterator[tuple[str, str]]:
-    """Capitals and underscores part a hashtag's words."""
+    """Yield the rules that split a hashtag at its capitals and underscores."""
     start = r"(?<!&)#(?=\p{L})"
     yield rf"(?:{start}|\G(?!\A))[\p{{L}}\d]{{1,60}}\K_++", " "
     yield rf"(?:{start}|\G(?!\A))[\p{{Lu}}\d]{{0,30}}\p{{Ll}}{{1,30}}\K(?=\p{{Lu}})", " "

@@ -7,6 +7,8 @@ from transformers import pipeline
 
 
 class EndpointHandler:
+    """Answers an Inference Endpoint's requests with the model's own pipeline."""
+
     def __init__(self, path: str = "") -> None:
         self.classify = pipeline("text-classification", model=path or ".", trust_remote_code=True)
 

@@ -10,7 +10,7 @@ _MOST_WORDS = 2
 
 
 def disguised(text: str, generator: random.Random) -> str:
-    """With one or two words misspelt. Long words are likelier, since they carry the meaning."""
+    """Misspell one or two words. Long words are likelier, since they carry the meaning."""
     for _ in range(generator.randint(1, _MOST_WORDS)):
         if words := list(_WORD.finditer(text)):
             (word,) = generator.choices(words, [len(word[0]) ** 2 for word in words])

@@ -7,8 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from onlstm_capsule.configuration.corpus_spec import load_spec, spec_names
-from onlstm_capsule.corpora.needs import Need
 from onlstm_capsule.corpora.reading import read_split
+from onlstm_capsule.corpora.required_files import RequiredFile
 from onlstm_capsule.files import file_digest, read_json
 from onlstm_capsule.labels.classes import ClassRules
 from tests.support import FULL, read_csv, write_csv
@@ -69,7 +69,7 @@ def test_a_bad_download_leaves_nothing(cli, source, tmp_path, name, changes, cau
 def test_each_download_is_saved_where_its_spec_looks():
     for spec in map(load_spec, spec_names()):
         patterns = {split.file or spec.file for split in spec.splits.values()} | {*spec.more_files}
-        fetched = [Need(spec, pattern, None).download for pattern in patterns]
+        fetched = [RequiredFile(spec, pattern, None).download for pattern in patterns]
         assert not spec.downloads or sorted(map(repr, fetched)) == sorted(map(repr, spec.downloads))
 
 

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from onlstm_capsule.configuration.loading import load_recipe
-from onlstm_capsule.corpora import frames
-from onlstm_capsule.corpora.copies import with_copies
+from onlstm_capsule.corpora.augmentation import quoting
+from onlstm_capsule.corpora.augmentation.copies import with_copies
 from onlstm_capsule.corpora.examples import Example
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.scoring.audit_cases import read_cases
@@ -15,12 +15,14 @@ TEXT = "@amica Il {sole} scotta troppo!! https://example.org"
 QUOTED = "Il {sole} scotta troppo"
 CLAIM = "il {sole} scotta troppo"
 REJECTING = {
-    frames.quoted: {f"{s.format(QUOTED)} {r}" for s in frames.SOURCES for r in frames.OBJECTIONS},
-    frames.negated: {frame.format(CLAIM) for frame in frames.DENIALS},
+    quoting.quoted: {
+        f"{s.format(QUOTED)} {r}" for s in quoting.SOURCES for r in quoting.OBJECTIONS
+    },
+    quoting.negated: {frame.format(CLAIM) for frame in quoting.DENIALS},
 }
 AGREEING = {
-    frames.quoted: {f"{s.format(QUOTED)} {r}" for s in frames.SOURCES for r in frames.APPROVALS},
-    frames.negated: {frame.format(CLAIM) for frame in frames.ASSERTIONS},
+    quoting.quoted: {f"{s.format(QUOTED)} {r}" for s in quoting.SOURCES for r in quoting.APPROVALS},
+    quoting.negated: {frame.format(CLAIM) for frame in quoting.ASSERTIONS},
 }
 
 
@@ -29,7 +31,7 @@ def framed(rule, label, text=TEXT):
     return [rule(Example("1", text, label, "group"), generator) for _ in range(400)]
 
 
-@pytest.mark.parametrize("rule", [frames.quoted, frames.negated])
+@pytest.mark.parametrize("rule", [quoting.quoted, quoting.negated])
 @pytest.mark.parametrize("label", [1, 2])
 def test_half_of_the_harmful_texts_are_rejected_and_only_those_turn_harmless(rule, label):
     copies = framed(rule, label)
@@ -38,7 +40,7 @@ def test_half_of_the_harmful_texts_are_rejected_and_only_those_turn_harmless(rul
     assert 160 < sum(copy.label == 0 for copy in copies) < 240
 
 
-@pytest.mark.parametrize("rule", [frames.quoted, frames.negated])
+@pytest.mark.parametrize("rule", [quoting.quoted, quoting.negated])
 def test_a_harmless_text_is_never_rejected(rule):
     copies = framed(rule, 0)
     assert {(copy.text, copy.label) for copy in copies} == {(text, 0) for text in AGREEING[rule]}
@@ -47,11 +49,11 @@ def test_a_harmless_text_is_never_rejected(rule):
 @pytest.mark.parametrize(
     ("rule", "text"),
     [
-        (frames.quoted, "@amica che caldo URL"),
-        (frames.quoted, "caldo " * 26),
-        (frames.quoted, ". . ."),
-        (frames.negated, "Oggi fa caldo. Domani piove"),
-        (frames.negated, "Oggi fa caldo?"),
+        (quoting.quoted, "@amica che caldo URL"),
+        (quoting.quoted, "caldo " * 26),
+        (quoting.quoted, ". . ."),
+        (quoting.negated, "Oggi fa caldo. Domani piove"),
+        (quoting.negated, "Oggi fa caldo?"),
     ],
 )
 def test_a_text_that_does_not_fit_gets_no_copy(rule, text):

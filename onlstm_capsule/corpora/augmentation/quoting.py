@@ -54,7 +54,7 @@ ASSERTIONS = (
 
 
 def quoted(example: Example, generator: random.Random) -> Example:
-    """As somebody else's words, with a reaction. A text that does not fit comes back unchanged."""
+    """Quote a text as somebody else's, with a reaction. One that does not fit is unchanged."""
     if not (words := _words_to_frame(example.text)):
         return example
     label = _draw_label(example, generator)
@@ -64,7 +64,7 @@ def quoted(example: Example, generator: random.Random) -> Example:
 
 
 def negated(example: Example, generator: random.Random) -> Example:
-    """As a claim, denied or asserted. A text that does not fit comes back unchanged."""
+    """Frame a text as a claim, denied or asserted. One that does not fit is unchanged."""
     words = _words_to_frame(example.text)
     if not words or _SEVERAL_SENTENCES_OR_A_QUESTION.search(words):
         return example

@@ -14,15 +14,19 @@ from onlstm_capsule.tables.writers import XLSX_MAX_ROWS, Column, xlsx_string
 
 
 @dataclass(frozen=True)
-class Survey:
-    """`columns` are those to carry over: all but a column named id that holds the ids."""
+class Preflight:
+    """What a first pass over the input found.
+
+    `columns` are those to carry over: all but a column named id that holds the ids.
+    """
 
     rows: int
     ids: Column
     columns: dict[str, Column]
 
 
-def survey_rows(rows: Iterable[Row], output_suffix: str) -> Survey:
+def preflight_rows(rows: Iterable[Row], output_suffix: str) -> Preflight:
+    """Read every row once, to find its columns and any fault before the model loads."""
     count, ids = 0, Column()
     columns: dict[str, Column] = defaultdict(Column)
     for count, row in enumerate(rows, start=1):
@@ -41,7 +45,7 @@ def survey_rows(rows: Iterable[Row], output_suffix: str) -> Survey:
     id_column = rows.options.id_column if isinstance(rows, Table | Archive) else None
     if column_key(id_column or "id") == "id":
         columns = {name: column for name, column in columns.items() if column_key(name) != "id"}
-    return Survey(count, ids, dict(columns))
+    return Preflight(count, ids, dict(columns))
 
 
 def _arrow_types(rows: Iterable[Row]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from onlstm_capsule.corpora.augmentation.added_context import read_bundled
 from onlstm_capsule.corpora.examples import Example
-from onlstm_capsule.corpora.surroundings import read_bundled
 from onlstm_capsule.labels.names import label_key
 from onlstm_capsule.labels.tasks import Task
 

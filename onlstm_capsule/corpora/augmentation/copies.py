@@ -10,11 +10,11 @@ from typing import Any
 
 from onlstm_capsule.addresses import HANDLES_AND_LINKS
 from onlstm_capsule.configuration.schema import CopyKind
-from onlstm_capsule.corpora.disguises import disguised
+from onlstm_capsule.corpora.augmentation.added_context import AddedContext
+from onlstm_capsule.corpora.augmentation.disguises import disguised
+from onlstm_capsule.corpora.augmentation.quoting import negated, quoted
+from onlstm_capsule.corpora.augmentation.slurs import SlurPairs
 from onlstm_capsule.corpora.examples import Example
-from onlstm_capsule.corpora.frames import negated, quoted
-from onlstm_capsule.corpora.slurs import SlurPairs
-from onlstm_capsule.corpora.surroundings import Surroundings
 from onlstm_capsule.errors import InputError
 
 Rule = Callable[[Example, random.Random], Example]
@@ -30,7 +30,7 @@ _GROUP_WORD = re.compile(rf"(?<=i )(?:{'|'.join(map('|'.join, _GROUPS))})\b", re
 
 
 def plain(text: str, generator: random.Random) -> str:
-    """In lower case, without handles, links or closing hashtags. Other hashtags become words."""
+    """Put a text in lower case, drop its handles, links and closing hashtags, and its #s."""
     words = HANDLES_AND_LINKS.sub(" ", text).lower().split()
     while words and words[-1].startswith("#"):
         words.pop()
@@ -38,7 +38,7 @@ def plain(text: str, generator: random.Random) -> str:
 
 
 def swapped(text: str, generator: random.Random) -> str:
-    """With another group, of origin or religion, in place of each one that it names."""
+    """Put another group, of origin or religion, in the place of each that a text names."""
     others: dict[str, str] = {}
     for words in _GROUPS:
         ring = generator.sample(words, len(words))
@@ -67,18 +67,18 @@ def with_copies(
     training: Sequence[Example],
     shares: Mapping[Any, float] | None,
     seed: int,
-    surroundings: Surroundings | None = None,
+    context: AddedContext | None = None,
 ) -> list[Example]:
-    """`training` and its copies. Call it after the split, so that no validation text is copied."""
+    """Add the copies to `training`. Call it after the split, so no validation text is used."""
     examples = list(training)
     for kind, share in sorted((shares or {}).items()):
         generator = random.Random(seed)
         if kind == "slurs":
-            assert surroundings is not None
-            pair = SlurPairs(surroundings.task)
+            assert context is not None
+            pair = SlurPairs(context.task)
             changed = [copies for row in training if (copies := pair(row, generator))]
         else:
-            rule: Rule = _RULES.get(kind) or getattr(surroundings, kind)
+            rule: Rule = _RULES.get(kind) or getattr(context, kind)
             changed = [[copy] for row in training if (copy := rule(row, generator)) != row]
         if not changed:
             raise InputError(f"data.copies: no training text has a {kind} copy that differs.")

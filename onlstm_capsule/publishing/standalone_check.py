@@ -22,7 +22,7 @@ print(json.dumps(handler(json.load(sys.stdin))))
 """
 
 
-def prove_loads_alone(folder: Path, classifier: Classifier) -> None:
+def check_standalone(folder: Path, classifier: Classifier) -> None:
     """Raise unless the folder's handler, offline and alone, gives the scores of `classifier`."""
     # One text that needs both the preprocessing and a second window.
     text = "@maria guarda https://example.org/a " + "oggi " * classifier.window_length

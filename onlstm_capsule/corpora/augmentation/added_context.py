@@ -32,6 +32,7 @@ _SENTENCE_CHARACTERS = range(15, 100)
 
 
 def read_bundled(path: Path) -> list[dict[str, str]]:
+    """Read a tab-separated table that ships with the package."""
     with path.open(encoding="utf-8", newline="") as stream:
         return list(csv.DictReader(stream, delimiter="\t"))
 
@@ -41,8 +42,11 @@ def _join(parts: Sequence[str], generator: random.Random) -> str:
     return gap.join(part.strip().removesuffix(".") for part in parts)
 
 
-class Surroundings:
-    """`rows` lend their harmless texts. Each public method makes one kind of copy."""
+class AddedContext:
+    """Makes copies that put a text among names, signs or other texts.
+
+    `rows` lend their harmless texts. Each public method makes one kind of copy.
+    """
 
     def __init__(self, rows: Sequence[Example], task: Task) -> None:
         self.harmless: Gold = (0,) * len(task.labels) if task.multi_label else 0
@@ -61,7 +65,7 @@ class Surroundings:
         self.approvals = [row["text"] for row in replies if row["stance"] == "agrees"]
 
     def named(self, example: Example, generator: random.Random) -> Example:
-        """With a person's name before it, inside it or after it, or a name in its place."""
+        """Add a person's name before, inside or after the text, or put a name in its place."""
         if generator.random() < 0.15:
             return self.names(example, generator)
         name, words = self._name(generator), example.text.split(" ")
@@ -69,17 +73,18 @@ class Surroundings:
         return replace(example, text=" ".join([*words[:place], name, *words[place:]]))
 
     def names(self, example: Example, generator: random.Random) -> Example:
-        """Only names, as when a reader calls friends to a post."""
+        """Replace the text with names alone, as when a reader calls friends to a post."""
         names = [self._name(generator) for _ in range(generator.choice((1, 1, 1, 1, 2, 3)))]
         return replace(example, text=" ".join(names), label=self.harmless)
 
     def emoji(self, example: Example, generator: random.Random) -> Example:
+        """Add a few everyday emoji to the text's end."""
         signs = generator.choices(_EMOJI, k=generator.randint(1, 2))
         ending = "".join(sign * generator.choice((1, 1, 3)) for sign in signs)
         return replace(example, text=f"{example.text} {ending}")
 
     def hashtag(self, example: Example, generator: random.Random) -> Example:
-        """With some of its words run together. A short text may follow a harmless one."""
+        """Run some of the words together into a hashtag, which may follow a harmless text."""
         words = re.findall(r"\w+", HANDLES_AND_LINKS.sub(" ", example.text).lower())
         if len(words) < 2 or max(example.text) > "\u2600":
             return example
@@ -92,13 +97,13 @@ class Surroundings:
         return replace(example, text=" ".join(words))
 
     def joined(self, example: Example, generator: random.Random) -> Example:
-        """Among harmless sentences."""
+        """Put the text among harmless sentences."""
         parts = generator.choices(self.sentences, k=generator.randint(1, _MOST_JOINED))
         parts.insert(generator.randint(0, len(parts)), example.text)
         return replace(example, text=_join(parts, generator))
 
     def combined(self, example: Example, generator: random.Random) -> Example:
-        """Beside a harmful text of another kind, with the labels of both."""
+        """Put the text beside a harmful one of another kind, with the labels of both."""
         if not example.label_indices or len(example.text) > _MOST_COMBINED_CHARACTERS:
             return example
         # The label is drawn first, so that the rare ones are added as often as the common ones.
@@ -113,7 +118,7 @@ class Surroundings:
         return replace(example, text=text, label=label)
 
     def wrapped(self, example: Example, generator: random.Random) -> Example:
-        """As a line of JSON, or of a chat's log."""
+        """Wrap the text as a line of JSON, or of a chat's log."""
         day, hour, minute = (generator.randint(10, most) for most in (28, 23, 59))
         text = generator.choice(_WRAPPERS).format(
             text=example.text, name=self._name(generator), day=day, hour=hour, minute=minute
@@ -121,7 +126,7 @@ class Surroundings:
         return replace(example, text=text)
 
     def replied(self, example: Example, generator: random.Random) -> Example:
-        """As the reply to a quoted comment, or quoted: rejected, agreed with, or on its own."""
+        """Make the text a reply to a quotation, or quote it and reject or endorse it."""
         text = " ".join(example.text.split())
         quoted, reply, label = generator.choices(
             [

@@ -18,8 +18,11 @@ _TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Need:
-    """`path` is None for a file that is missing."""
+class RequiredFile:
+    """A file that a recipe needs.
+
+    `path` is None for a file that is missing.
+    """
 
     spec: CorpusSpec
     pattern: str
@@ -27,11 +30,13 @@ class Need:
 
     @property
     def download(self) -> Download | None:
+        """Where the file can be fetched from, if it is public."""
         fitting = (d for d in self.spec.downloads if name_matches(Path(d.save_as), self.pattern))
         return next(fitting, None)
 
 
-def needs(settings: DataSettings, data: Path | None) -> Iterator[Need]:
+def required_files(settings: DataSettings, data: Path | None) -> Iterator[RequiredFile]:
+    """List the files that a recipe's corpora need, and where each was found."""
     own = [] if settings.corpus in (None, CUSTOM) else [settings.corpus, *settings.folded_corpora]
     held_out = [FACEBOOK] if "facebook" in (settings.hold_out or ()) else []
     folders = dict.fromkeys(filter(None, [*own, *held_out, *(settings.validation or ())]), data)
@@ -41,22 +46,22 @@ def needs(settings: DataSettings, data: Path | None) -> Iterator[Need]:
         patterns = [*(split.file or spec.file for split in spec.splits.values()), *spec.more_files]
         for pattern in dict.fromkeys(filter(None, [*patterns, spec.identity_terms])):
             try:
-                yield Need(spec, pattern, locate(spec, pattern, folder))
+                yield RequiredFile(spec, pattern, locate(spec, pattern, folder))
             except MissingFile:
-                yield Need(spec, pattern, None)
+                yield RequiredFile(spec, pattern, None)
 
 
 def file_digests(settings: DataSettings, data: Path | None) -> dict[str, list[str]]:
-    """The SHA-256 of each corpus's files."""
+    """Compute the SHA-256 of each corpus's files."""
     digests: dict[str, list[str]] = {}
-    for need in needs(settings, data):
-        if need.path:
-            digests.setdefault(need.spec.name, []).append(file_digest(need.path))
+    for required in required_files(settings, data):
+        if required.path:
+            digests.setdefault(required.spec.name, []).append(file_digest(required.path))
     return digests
 
 
 def fetch(download: Download, folder: Path) -> Path:
-    """Nothing is kept of a file that is not the expected one."""
+    """Download a file, and keep it only if its digest is the expected one."""
     try:
         with urllib.request.urlopen(download.address, timeout=_TIMEOUT_SECONDS) as answer:
             content = answer.read(MAX_DOWNLOAD_BYTES + 1)

@@ -3,6 +3,8 @@
 A match only keeps a word in the text. What it means there is for the model to judge.
 """
 
+import re
+
 # Long enough to count inside another word, as in "@seiunostronzo".
 _STEMS = (
     "stronz|coglion|cojon|puttan|buttan|mignott|baldracc|bagasc|sgualdrin|zoccol[ae]|merd[aeo]"
@@ -22,6 +24,8 @@ _WHOLE = (
     "|morte|muori|morite|crepa|crepate|ammazzo|uccido|sparo|sparati|stupro|brucia|sparisci|taci|zitt[oaie]"
     "|shit|cunt|whore|slut"
 )
+# For Python, whose patterns have neither classes of letters nor nested sets.
+HOLDS_ABUSE = re.compile(rf"{_STEMS}|(?<![a-z])(?:{_WHOLE})(?![a-z])", re.IGNORECASE)
 # A digit may stand for a vowel here as anywhere else.
 _VOWELS = str.maketrans({"a": "[a4]", "e": "[e3]", "i": "[i1]", "o": "[o0]"})
 _STEMS, _WHOLE = _STEMS.translate(_VOWELS), _WHOLE.translate(_VOWELS)

@@ -1,4 +1,4 @@
-"""What the release that defined adapters and feedback files stored still opens."""
+"""What each release with adapters and feedback files stored still opens."""
 
 import json
 
@@ -15,7 +15,15 @@ from tests.support import AWKWARD_TEXTS, made_up_rows, run_release, tiny_changes
 
 pytestmark = pytest.mark.slow
 
-RELEASE = "bd86f26"
+# Each with what its recipe needs to train on the tiny corpus alone.
+RELEASES = {
+    "bd86f26": [],
+    "b7ddb1c": [
+        "data.labels=[toxicity, hate, misogyny]",
+        "data.validation=null",
+        "distillation=null",
+    ],
+}
 # Today's text rules would read each of the last three otherwise.
 TEXTS = [*AWKWARD_TEXTS, "soooole **pioggia**", "#OggiSole @stronzo", '<a title="tuono">']
 MODELS = ["adapter", "adapted", "merged", "onnx"]
@@ -33,23 +41,25 @@ changes, decisions, models, texts = json.load(open("given.json"))
 train(load_recipe("moderation", changes), "adapter")
 for name in ("decisions.csv", "decisions.jsonl"):
     for number, text, flag in decisions:
-        row = {"id": number, "text": text}
+        row = {"id": number, "text": text, "score": 0.5, "model_digest": "0a"}
         Feedback(pathlib.Path(name)).append(row, {"toxicity": flag}, ["toxicity", "hate"])
 adapt("adapter", ["decisions.csv"], "adapted")
 merge("adapted", "merged")
 export("adapted", "onnx")
-scores = {m: Classifier.load(m).probabilities(texts).tolist() for m in models}
+exact = {"fp32": True} if "fp32" in Classifier.load.__code__.co_varnames else {}
+loaded = {m: Classifier.load(m, **({} if m == "onnx" else exact)) for m in models}
+scores = {m: loaded[m].probabilities(texts).tolist() for m in models}
 json.dump(scores, open("scores.json", "w"))
 """
 
 
-@pytest.fixture(scope="module")
-def stored(tmp_path_factory, backbone, tagged):
+@pytest.fixture(scope="module", params=RELEASES)
+def stored(request, tmp_path_factory, backbone, tagged):
     folder = tmp_path_factory.mktemp("adapters-1")
     changes = tiny_changes(backbone, f"data.mixture={{'{tagged}': null}}", "adapter.rank=4")
-    given = [changes, list(made_up_rows(40, 2, 7)), MODELS, TEXTS]
+    given = [changes + RELEASES[request.param], list(made_up_rows(40, 2, 7)), MODELS, TEXTS]
     (folder / "given.json").write_text(json.dumps(given))
-    run_release(RELEASE, STORE, folder)
+    run_release(request.param, STORE, folder)
     return folder
 
 

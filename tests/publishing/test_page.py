@@ -1,0 +1,136 @@
+"""The static page, in a real browser, against `predict`."""
+
+import json
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from huggingface_hub import SpaceCard
+from playwright.sync_api import expect
+
+from onlstm_capsule import Classifier
+from onlstm_capsule.models import cache
+from tests.publishing.test_push import REPO, SCORE_REPOS
+from tests.support import (
+    AWKWARD_TEXTS,
+    INPUTS,
+    ROOT,
+    browser_page,
+    by_label,
+    json_lines,
+    read_csv,
+    run_alone,
+    skip_outside_ci,
+)
+
+pytestmark = pytest.mark.slow
+
+LIBRARIES = ROOT / "tests" / "node_modules"
+HARD = [
+    row["text"] for row in read_csv(ROOT / "onlstm_capsule/scoring/ready_checks_data/sentences.csv")
+]
+SCORE = """async (texts) => {
+  const score = await (await import("./static.js")).model, results = [];
+  for (const text of texts) {
+    const { windows, scores, heldFor } = await score(text);
+    results.push({ windows, heldFor, scores: [...scores.values()] });
+  }
+  return results;
+}"""
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def opened(folder, tamper=False):
+    """The page, with its libraries answered from the pinned npm packages. It lists its requests."""
+    if not LIBRARIES.is_dir():
+        skip_outside_ci("needs the page's libraries: run make tests/node_modules")
+
+    def answer(route):
+        name, _, rest = route.request.url.partition("/npm/")[2].rpartition("@")
+        content = (LIBRARIES / name / rest.partition("/")[2]).read_bytes()
+        route.fulfill(
+            body=content[::-1] if tamper else content, headers={"Access-Control-Allow-Origin": "*"}
+        )
+
+    handler = partial(QuietHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, browser_page() as page:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            page.route("**/npm/**", answer)
+            page.set_viewport_size({"width": 320, "height": 640})
+            page.goto(f"http://127.0.0.1:{server.server_port}/")
+            yield page
+        finally:
+            server.shutdown()
+
+
+def assert_agrees(page, classifier, texts):
+    results = page.evaluate(SCORE, texts)
+    scores, windows = classifier.probabilities(texts), classifier.windows(texts)
+    for text, result, own_scores, own_windows in zip(texts, results, scores, windows, strict=True):
+        assert [*map(tuple, result["windows"])] == own_windows, text
+        assert result["scores"] == pytest.approx(own_scores, abs=0.03), text
+
+
+@pytest.mark.parametrize("kind", ["labels", "classes"])
+def test_it_reads_and_scores_a_text_as_predict_does(cli, adapter, trained, tmp_path, kind):
+    model = adapter if kind == "labels" else trained["haspeede2"]
+    assert cli("export", model, "--output", tmp_path, "--page").status == 0
+    disguised = [
+        case["text"] for case in json_lines((INPUTS / "disguises.jsonl").read_text("utf-8"))
+    ]
+    long = [gap.join(HARD[:12]) for gap in (". ", "\n", " ", "</p><p>")]
+    with opened(tmp_path) as page:
+        assert_agrees(page, Classifier.load(tmp_path), [*AWKWARD_TEXTS, *disguised, *HARD, *long])
+
+
+def test_a_library_that_differs_from_its_digest_is_not_run(cli, adapter, tmp_path):
+    cli("export", adapter, "--output", tmp_path, "--page")
+    with opened(tmp_path, tamper=True) as page:
+        expect(page.locator("#status")).to_contain_text("could not be loaded", timeout=60_000)
+
+
+def test_a_private_models_page_is_private(hub, cli, adapter, unchecked):
+    assert cli("push", adapter, REPO, "--space").status == 0
+    assert hub.repos["model", REPO].private and hub.repos["space", REPO].private
+
+
+def test_the_small_model_and_its_page_are_published(real_models, hub, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv(cache.CACHE_VARIABLE, real_models("moderation-small")[cache.CACHE_VARIABLE])
+    with monkeypatch.context() as patch:
+        # Its base is in the cache, and not on this Hub.
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        classifier = Classifier.load("moderation-small")
+    result = cli("push", "moderation-small", REPO, "--space")
+    assert result.status == 0, result.err
+    expected = classifier.predict(["@anna sole " * 40])[0].scores
+    (alone,) = run_alone(SCORE_REPOS, REPO, home=tmp_path / "home")
+    assert by_label(alone) == pytest.approx(expected, abs=0.03)
+
+    (space := tmp_path / "space").mkdir()
+    for name, content in hub.repos["space", REPO].files().items():
+        (space / name).write_bytes(content)
+    card = SpaceCard.load(space / "README.md").data
+    assert (card.sdk, card.models) == ("static", [REPO])
+    downloads = json.loads((space / "page.json").read_text())["files"].values()
+    assert sum(file["bytes"] for file in downloads) < 140e6
+    with opened(space) as page:
+        expect(page.locator("#loading")).to_be_hidden(timeout=120_000)
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.get_by_label("Comment").fill("Sei un idiota <img id=markup src=x>")
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        expect(page.locator("#label")).to_contain_text("It would be held", timeout=60_000)
+        assert page.locator("#scores li").count() == 6 and page.locator("#markup").count() == 0
+        page.locator("#examples button").first.click()
+        expect(page.locator("#label")).to_have_text("It would not be held")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320 and requests == []
+        assert_agrees(page, classifier, [*HARD, ". ".join(HARD[:30]), "\n".join(HARD[30:60])])
