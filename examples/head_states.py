@@ -14,7 +14,7 @@ from modeling_onlstm_capsule.trees import Tree, word_tree
 
 
 def draw_tree(axes: Axes, tree: Tree, first: int = 0) -> tuple[float, int, int]:
-    """Draw a tree whose first word stands at `first`. Give its root's place, and its words' count."""
+    """Draw a tree from the place `first` on. Give its root's place and height, and its width."""
     if isinstance(tree, str):
         axes.text(first, -0.1, tree, ha="center", va="top")
         return first, 0, 1

@@ -5,7 +5,11 @@ import { byId, objection, showVerdict } from "./verdict.js";
 
 const megabytes = (bytes) => Math.round(bytes / 1e6);
 
+let hasFailed = false;
+
 function showProgress(done, total) {
+  // The other downloads go on after one has failed.
+  if (hasFailed) return;
   Object.assign(byId("progress"), { max: total, value: done });
   byId("status").textContent =
     done < total ? `Downloading the model: ${megabytes(done)} of ${megabytes(total)} MB` : "Starting the model…";
@@ -14,7 +18,10 @@ function showProgress(done, total) {
 export const model = loadModel(showProgress);
 model.then(
   () => (byId("loading").hidden = true),
-  (error) => (byId("status").textContent = `The model could not be loaded. Reload the page to try again. (${error.message})`),
+  (error) => {
+    hasFailed = true;
+    byId("status").textContent = `The model could not be loaded. Reload the page to try again. (${error.message})`;
+  },
 );
 
 let pending = new AbortController();

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -55,10 +56,23 @@ def test_a_model_without_a_run_claims_nothing(trained):
 def test_the_card_command_copies_evidence_and_no_weights(cli, trained, tmp_path):
     assert cli("card", trained["ami"], "--output", tmp_path).status == 0
     names = {"README.md", "metrics.json", "predictions-ami.tsv", "predictions-validation.tsv"}
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
-        name: (trained["ami"] / name).read_bytes() for name in names
-    }
+    assert {path.name for path in tmp_path.iterdir()} == names
+    for name in names - {"README.md"}:
+        assert (tmp_path / name).read_bytes() == (trained["ami"] / name).read_bytes()
+    card = (tmp_path / "README.md").read_text(encoding="utf-8")
+    assert "without the model's weights" in card and "pipeline(" not in card
     assert cli("card", trained["ami"], "--output", trained["haspeede2"]).status == 2
+
+
+def test_an_adapters_card_folder_holds_its_weights_and_a_snippet_that_runs(
+    cli, adapter, tmp_path, monkeypatch, capsys
+):
+    assert cli("card", adapter, "--output", tmp_path).status == 0
+    card = ModelCard.load(tmp_path / "README.md")
+    assert "pip install" in card.text and "@inproceedings" in card.text
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], {})
+    assert "'label': 'toxicity'" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", MEASURED)
@@ -68,7 +82,7 @@ def test_committed_evidence_is_of_the_shipped_recipe(name):
     assert Recipe.model_validate(metrics["recipe"]) == (recipe := load_recipe(name))
     assert card_results(card) == run_results(metrics)
     assert card.data.base_model == metrics.get("base_model", recipe.model.backbone)
-    assert "hatecheck" in metrics["audits"] and "### HateCheck" in card.text
+    assert "hatecheck" in read_json(folder / "audits.json") and "### HateCheck" in card.text
 
 
 def test_the_tables_have_each_published_score_in_its_own_row():

@@ -104,10 +104,16 @@ def test_a_private_models_page_is_private(hub, cli, adapter, unchecked):
 
 def test_the_small_model_and_its_page_are_published(real_models, hub, cli, tmp_path, monkeypatch):
     monkeypatch.setenv(cache.CACHE_VARIABLE, real_models("moderation-small")[cache.CACHE_VARIABLE])
-    with monkeypatch.context() as patch:
-        # Its base is in the cache, and not on this Hub.
-        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-        classifier = Classifier.load("moderation-small")
+
+    @contextmanager
+    def offline(_):
+        """Its base is in the cache, and not on this Hub."""
+        with monkeypatch.context() as patch:
+            patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+            yield
+
+    monkeypatch.setattr("onlstm_capsule.models.adapter.Adapter._loading", offline)
+    classifier = Classifier.load("moderation-small")
     result = cli("push", "moderation-small", REPO, "--space")
     assert result.status == 0, result.err
     expected = classifier.predict(["@anna sole " * 40])[0].scores
