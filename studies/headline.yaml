@@ -1,8 +1,5 @@
 # The paper's two submitted runs, on the first fold.
 seeds: [42]
-set:
-  # Their optimiser state would triple the memory and the checkpoints.
-  training.freeze_word_embeddings: true
 arms:
   ami-paper:
     recipe: ami-paper

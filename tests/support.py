@@ -12,7 +12,10 @@ import subprocess
 import sys
 import sysconfig
 import tarfile
+import threading
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import compress
 from pathlib import Path
 
@@ -42,6 +45,7 @@ from onlstm_capsule.training.models import backbone_of, build_config, build_mode
 from onlstm_capsule.training.trainer import FoldTrainer
 
 ROOT = Path(__file__).parents[1]
+LIBRARIES = ROOT / "tests" / "node_modules"
 INPUTS = ROOT / "tests" / "inputs"
 REAL_DATA = ROOT.parent / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not REAL_DATA.is_dir(), reason="needs the EVALITA corpora")
@@ -356,3 +360,33 @@ def gold_of(rows, task):
 
 def matrix_of(files, rule, options=None, **reader):
     return LabelReader(**reader).read(read_tables(files, options or ReadOptions()), rule)
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def static_page(folder, tamper=False):
+    """An exported page on a phone's screen, with its libraries answered from the npm packages."""
+    if not LIBRARIES.is_dir():
+        skip_outside_ci("needs the page's libraries: run make tests/node_modules")
+
+    def answer(route):
+        name, _, rest = route.request.url.partition("/npm/")[2].rpartition("@")
+        content = (LIBRARIES / name / rest.partition("/")[2]).read_bytes()
+        route.fulfill(
+            body=content[::-1] if tamper else content, headers={"Access-Control-Allow-Origin": "*"}
+        )
+
+    handler = partial(QuietHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, browser_page() as page:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            page.route("**/npm/**", answer)
+            page.set_viewport_size({"width": 320, "height": 640})
+            page.goto(f"http://127.0.0.1:{server.server_port}/")
+            yield page
+        finally:
+            server.shutdown()

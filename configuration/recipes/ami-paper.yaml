@@ -14,5 +14,6 @@ training:
   warmup_share: 0
   weight_decay: 0
   max_grad_norm: 0
-  freeze_word_embeddings: false
+  # The paper trains them too, but their optimiser's state would triple the memory.
+  freeze_word_embeddings: true
   truncate: true

@@ -15,5 +15,6 @@ training:
   warmup_share: 0.1
   weight_decay: 0
   max_grad_norm: 1
-  freeze_word_embeddings: false
+  # The paper trains them too, but their optimiser's state would triple the memory.
+  freeze_word_embeddings: true
   truncate: true

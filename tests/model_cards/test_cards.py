@@ -91,9 +91,7 @@ def test_the_tables_have_each_published_score_in_its_own_row():
         scores = run_results(read_json(ROOT / "model_cards" / name / "metrics.json"))
         for test, score in scores.items():
             row = results[TEST_SETS[test]]
-            assert row["In fp32"] == f"{score:.4f}"
-            assert readme[TEST_SETS[test]]["Score"] == row["Score"]
-            assert float(row["Score"]) == pytest.approx(score, abs=0.005)
+            assert readme[TEST_SETS[test]]["Score"] == row["Score"] == f"{score:.4f}"
 
 
 def committed_predictions(name, test):

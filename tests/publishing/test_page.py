@@ -1,10 +1,7 @@
 """The static page, in a real browser, against `predict`."""
 
 import json
-import threading
 from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from huggingface_hub import SpaceCard
@@ -17,17 +14,15 @@ from tests.support import (
     AWKWARD_TEXTS,
     INPUTS,
     ROOT,
-    browser_page,
     by_label,
     json_lines,
     read_csv,
     run_alone,
-    skip_outside_ci,
+    static_page,
 )
 
 pytestmark = pytest.mark.slow
 
-LIBRARIES = ROOT / "tests" / "node_modules"
 HARD = [
     row["text"] for row in read_csv(ROOT / "onlstm_capsule/scoring/ready_checks_data/sentences.csv")
 ]
@@ -39,36 +34,6 @@ SCORE = """async (texts) => {
   }
   return results;
 }"""
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def opened(folder, tamper=False):
-    """The page, with its libraries answered from the pinned npm packages. It lists its requests."""
-    if not LIBRARIES.is_dir():
-        skip_outside_ci("needs the page's libraries: run make tests/node_modules")
-
-    def answer(route):
-        name, _, rest = route.request.url.partition("/npm/")[2].rpartition("@")
-        content = (LIBRARIES / name / rest.partition("/")[2]).read_bytes()
-        route.fulfill(
-            body=content[::-1] if tamper else content, headers={"Access-Control-Allow-Origin": "*"}
-        )
-
-    handler = partial(QuietHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, browser_page() as page:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            page.route("**/npm/**", answer)
-            page.set_viewport_size({"width": 320, "height": 640})
-            page.goto(f"http://127.0.0.1:{server.server_port}/")
-            yield page
-        finally:
-            server.shutdown()
 
 
 def assert_agrees(page, classifier, texts):
@@ -87,13 +52,13 @@ def test_it_reads_and_scores_a_text_as_predict_does(cli, adapter, trained, tmp_p
         case["text"] for case in json_lines((INPUTS / "disguises.jsonl").read_text("utf-8"))
     ]
     long = [gap.join(HARD[:12]) for gap in (". ", "\n", " ", "</p><p>")]
-    with opened(tmp_path) as page:
+    with static_page(tmp_path) as page:
         assert_agrees(page, Classifier.load(tmp_path), [*AWKWARD_TEXTS, *disguised, *HARD, *long])
 
 
 def test_a_library_that_differs_from_its_digest_is_not_run(cli, adapter, tmp_path):
     cli("export", adapter, "--output", tmp_path, "--page")
-    with opened(tmp_path, tamper=True) as page:
+    with static_page(tmp_path, tamper=True) as page:
         expect(page.locator("#status")).to_contain_text("could not be loaded", timeout=60_000)
 
 
@@ -127,7 +92,7 @@ def test_the_small_model_and_its_page_are_published(real_models, hub, cli, tmp_p
     assert (card.sdk, card.models) == ("static", [REPO])
     downloads = json.loads((space / "page.json").read_text())["files"].values()
     assert sum(file["bytes"] for file in downloads) < 140e6
-    with opened(space) as page:
+    with static_page(space) as page:
         expect(page.locator("#loading")).to_be_hidden(timeout=120_000)
         requests = []
         page.on("request", lambda request: requests.append(request.url))
