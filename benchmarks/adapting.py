@@ -37,8 +37,8 @@ class Site:
         rows = benchmark.rows("sentipolc") + benchmark.rows("facebook-comments")
         self.texts = [row.text for row in rows]
         self.labels = [[POLICY.labels[index] for index in row.label_indices] for row in rows]
-        self.is_abuse = np.array([not {*own}.isdisjoint(ABUSE) for own in self.labels])
-        self.is_judged = np.array([own != ["profanity"] for own in self.labels])
+        self.is_abuse = np.array([not {*label}.isdisjoint(ABUSE) for label in self.labels])
+        self.is_judged = np.array([label != ["profanity"] for label in self.labels])
         began = time.perf_counter()
         self.features = extract(classifier, self.texts)
         print(f"Features of {len(rows):,} rows: {time.perf_counter() - began:.0f} s")
@@ -64,7 +64,9 @@ class Site:
         header, rows, cells = table
         with tempfile.TemporaryDirectory() as folder:
             with (path := Path(folder, "rows.csv")).open("w", encoding="utf-8", newline="") as file:
-                lines = [(row, self.texts[row], *own) for row, own in zip(rows, cells, strict=True)]
+                lines = [
+                    (row, self.texts[row], *cell) for row, cell in zip(rows, cells, strict=True)
+                ]
                 csv.writer(file).writerows([("id", "text", *header), *lines])
             return LabelReader().read([read_rows(path)], self.classifier.rule)
 
@@ -80,7 +82,9 @@ class Site:
         for name, table in self.tables(pool):
             decisions = self.read(table)
             learnt = [int(str(row.id)) for row in decisions.rows]
-            seen, unseen = ([own.only(rows) for own in self.features] for rows in (learnt, [*held]))
+            seen, unseen = (
+                [member.only(rows) for member in self.features] for rows in (learnt, [*held])
+            )
             policies = fit_policies(self.classifier, seen, decisions, self.anchors)
             after = self.precision(policy_scores(policies, unseen, self.classifier), held)
             yield name, (len(decisions.rows), before, after)
@@ -89,7 +93,7 @@ class Site:
 def report(site: Site) -> None:
     seeds = [dict(site.changes(seed)) for seed in range(SEEDS)]
     for name in seeds[0]:
-        rows, before, after = np.array([own[name] for own in seeds]).T
+        rows, before, after = np.array([seed[name] for seed in seeds]).T
         print(
             f"{name}: {rows.mean():.0f} rows, average precision {before.mean():.3f} to "
             f"{after.mean():.3f}, and the worst seed {(after - before).min():+.3f}"

@@ -52,9 +52,9 @@ def main() -> None:
             score(texts[turn::TURNS])
             rates[name].append(arguments.rows / (time.perf_counter() - start))
     print("| Interface | Comments a second | Times the stock one |")
-    for name, own in rates.items():
-        ratio = median(ours / theirs for ours, theirs in zip(own, rates[STOCK], strict=True))
-        print(f"| {name} | {median(own):.0f} | {ratio:.1f} |")
+    for name, turn_rates in rates.items():
+        ratio = median(ours / theirs for ours, theirs in zip(turn_rates, rates[STOCK], strict=True))
+        print(f"| {name} | {median(turn_rates):.0f} | {ratio:.1f} |")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ def main() -> None:
     model = Classifier.load(arguments.model)
     texts, gold = ReadyChecks(model, arguments.data).comments()
     abuse, windows = model.rule.about(map(model.labels.index, ABUSE)), model.windows(texts)
-    first, together = (own.logits_of(windows, True) for own in (model.members[0], model.explainer))
+    first, together = (
+        scorer.logits_of(windows, True) for scorer in (model.members[0], model.explainer)
+    )
     print("| Margin | Windows passed on | Average precision | Recall |")
     for margin in MARGINS:
         unsure = [is_unsure(logits, model.rule, margin)[:, None] for logits in first]

@@ -54,7 +54,9 @@ def main() -> None:
     sizes = {constant.name: int(np.prod(constant.dims)) for constant in graph.initializer}
     per_token = sum(sizes[n.input[1]] for n in graph.node if n.op_type == "MatMulIntegerToFloat")
     texts = list(dict.fromkeys(row.text for row in read_rows(arguments.file)))[:TEXTS]
-    tokens = sum(map(len, {window for own in classifier.windows(texts) for window in own}))
+    tokens = sum(
+        map(len, {window for text_windows in classifier.windows(texts) for window in text_windows})
+    )
 
     before = products_per_second(export)
     start = time.perf_counter()

@@ -110,12 +110,16 @@ def main() -> None:
     classifier.probabilities(in_bulk)
     print(f"In bulk: {1000 * (time.perf_counter() - start) / len(in_bulk):.1f} ms a short text")
     expected = dict(zip(asked, flag_scores, strict=True))
-    gaps = [abs(own.score - expected[own.text]) for own in answers if own.score is not None]
+    gaps = [
+        abs(answer.score - expected[answer.text]) for answer in answers if answer.score is not None
+    ]
     lost, wrong = len(answers) - len(gaps), sum(gap > TOLERANCE for gap in gaps)
     print(f"{len(answers):,} requests, {len(gaps) / elapsed:.1f} a second")
     print(f"{lost} lost, {wrong} with another score; the largest gap is {max(gaps):.1e}")
     for kind, is_long in (("Short", False), ("Long", True)):
-        waits = np.array([1000 * own.seconds for own in answers if (own.text in long) == is_long])
+        waits = np.array(
+            [1000 * answer.seconds for answer in answers if (answer.text in long) == is_long]
+        )
         if len(waits):
             median, high = np.percentile(waits, [50, 95])
             in_time = ", ".join(f"{(waits <= ms).mean():.0%} in {ms} ms" for ms in (200, 800))

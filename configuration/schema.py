@@ -309,8 +309,8 @@ class Recipe(Section):
         shared = self.model_dump(exclude={"stages", "guided_by"}, exclude_none=True)
         changes = (stage.model_dump(exclude_none=True) for stage in self.stages)
         return [
-            Recipe.model_validate(shared | {k: shared.get(k, {}) | v for k, v in own.items()})
-            for own in changes
+            Recipe.model_validate(shared | {k: shared.get(k, {}) | v for k, v in change.items()})
+            for change in changes
         ]
 
     @property

@@ -94,8 +94,11 @@ def render_card(
             data["base_model_relation"] = "adapter" if "adapter" in recipe else "finetune"
         on_the_hub = (metrics.get("dataset"), *(credit.hub_dataset for credit in credits.values()))
         data.datasets = list(dict.fromkeys(filter(None, on_the_hub))) or None
-        own = credits.get(Path(metrics["recipe"]["data"].get("corpus", "")).stem)
-        data.eval_results = [*(_results(metrics, own) if own else ()), *_checks(metrics)] or None
+        main_corpus = credits.get(Path(metrics["recipe"]["data"].get("corpus", "")).stem)
+        data.eval_results = [
+            *(_results(metrics, main_corpus) if main_corpus else ()),
+            *_checks(metrics),
+        ] or None
         run = {
             "recipe": recipe,
             "members": members,

@@ -102,8 +102,8 @@ def _located(
 ) -> tuple[Path, dict[str, Any]]:
     """The adapter's folder, and those of the `options` that apply to its base too."""
     hub = {key: options[key] for key in HUB_OPTIONS if key in options}
-    own = {key: options[key] for key in ("revision", "subfolder") if options.get(key)}
-    paths = [cached_file(name, file, **hub, **own) for file in files]
+    place = {key: options[key] for key in ("revision", "subfolder") if options.get(key)}
+    paths = [cached_file(name, file, **hub, **place) for file in files]
     return Path(paths[0]).parent, hub
 
 
@@ -174,5 +174,7 @@ class AdapterTokenizer(PreTrainedTokenizerFast):
     def from_pretrained(cls, name: str | Path, *_: Any, **options: Any) -> Any:
         """Load it, with a tokenizer's own options such as `model_max_length`."""
         folder, hub = _located(name, options)
-        own = {key: value for key, value in options.items() if key not in LOADER_OPTIONS}
-        return adapter_tokenizer(folder, own, **hub)
+        tokenizer_options = {
+            key: value for key, value in options.items() if key not in LOADER_OPTIONS
+        }
+        return adapter_tokenizer(folder, tokenizer_options, **hub)

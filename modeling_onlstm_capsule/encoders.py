@@ -32,7 +32,9 @@ _POSITIONS = "embeddings.position_embeddings.weight"
 
 def model_class_of(model_type: str) -> Any:
     """Find the classifier class for a config's `model_type`."""
-    return next(own for own in CLASSIFIERS if own.config_class.model_type == model_type)
+    return next(
+        candidate for candidate in CLASSIFIERS if candidate.config_class.model_type == model_type
+    )
 
 
 def last_layer(model: Any) -> Any:

@@ -230,7 +230,9 @@ class XLMRobertaHeadPreTrainedModel(XLMRobertaPreTrainedModel):
             features.append(self.head(tokens, mask[rows, order], *showing))
         if shown and "couplings" in shown:
             back = order.argsort(dim=1)
-            shown.update({name: own[rows, back] * mask.unsqueeze(2) for name, own in shown.items()})
+            shown.update(
+                {name: state[rows, back] * mask.unsqueeze(2) for name, state in shown.items()}
+            )
         if self.roberta.pooler is not None:
             # The backbone's own pooler output reads position 0, even where that is padding.
             features.append(self.roberta.pooler(tokens[..., -self.config.hidden_size :]))

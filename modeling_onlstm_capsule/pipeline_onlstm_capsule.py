@@ -62,11 +62,13 @@ class WindowedTextClassificationPipeline(TextClassificationPipeline):
         count, waiting = TEXTS_AT_ONCE if isinstance(inputs, Sized) else 1, iter(inputs)
         while rows := list(islice(waiting, count)):
             by_text = self.preprocess(rows, **preprocess_params)
-            logits = self._score({window for own in by_text for window in own}, batch_size)
+            logits = self._score(
+                {window for text_windows in by_text for window in text_windows}, batch_size
+            )
             scorer = self._scorer()
             for windows in by_text:
-                own = np.array([logits[window] for window in windows])
-                yield self.postprocess(own, scorer, **postprocess_params)
+                text_logits = np.array([logits[window] for window in windows])
+                yield self.postprocess(text_logits, scorer, **postprocess_params)
             count = min(max(2 * count, batch_size), max(TEXTS_AT_ONCE, batch_size))
 
     def preprocess(

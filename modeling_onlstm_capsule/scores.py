@@ -142,7 +142,7 @@ class Scorer:
         if self.cut_long_sentences:
             spans = [part for span in spans for part in overlapping_spans(pieces, *span, most)]
         runs = ([ids[0], *ids[start:end], ids[-1]] for start, end in spans)
-        return [own for run in runs for own in split_windows(run, length, self.window_overlap)]
+        return [piece for run in runs for piece in split_windows(run, length, self.window_overlap)]
 
     def deciding_windows(self, window_logits: NDArray) -> NDArray[np.intp]:
         """Find, for each label, the window whose logit the rule `max` takes."""

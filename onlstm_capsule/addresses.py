@@ -24,6 +24,10 @@ def repeat_group(text: str) -> str:
 
 def distinct_comment(text: str) -> str:
     """Do as `repeat_group`, but keep what can turn praise into abuse: emoji, and rude handles."""
-    signs = [] if text.isascii() else [own for own in text if unicodedata.category(own) == "So"]
+    signs = (
+        []
+        if text.isascii()
+        else [character for character in text if unicodedata.category(character) == "So"]
+    )
     rude = filter(HOLDS_ABUSE.search, HANDLES_AND_LINKS.findall(text))
     return " ".join([repeat_group(text), *dict.fromkeys(signs), *map(str.casefold, rude)])

@@ -59,10 +59,14 @@ def choose_temperature(logits: NDArray, gold: Labels) -> float:
 def fit_thresholds(scores: NDArray, gold: Labels, miss_weight: float = 1) -> list[float]:
     """Fit each label's threshold, the nearer to the best one the more rows can show it."""
     thresholds = []
-    for own, truth in zip(scores.T, np.asarray(gold, dtype=float).T, strict=True):
+    for label_scores, truth in zip(scores.T, np.asarray(gold, dtype=float).T, strict=True):
         known = ~np.isnan(truth)
         rarer = min(int((truth == kind).sum()) for kind in (0, 1))
-        best = best_threshold(own[known], truth[known], miss_weight) if rarer else DEFAULT_THRESHOLD
+        best = (
+            best_threshold(label_scores[known], truth[known], miss_weight)
+            if rarer
+            else DEFAULT_THRESHOLD
+        )
         share = rarer / (rarer + HALF_WAY_ROWS)
         thresholds.append(round(DEFAULT_THRESHOLD + share * (best - DEFAULT_THRESHOLD), 2))
     return thresholds

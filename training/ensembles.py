@@ -53,8 +53,8 @@ def train_ensemble(
     )
     results = report_sets(logits, sets, fitted, plain.task, folder)
     names = [
-        own.name if own.is_public or not own.folder else str(own.folder.resolve())
-        for own in members
+        member.name if member.is_public or not member.folder else str(member.folder.resolve())
+        for member in members
     ]
     blend = Blend(
         thresholds=fitted.thresholds, temperature=fitted.temperature, margin=recipe.model.margin
@@ -85,8 +85,8 @@ def gather_folds(
     logits = {
         OUT_OF_FOLD: [
             windows
-            for own, rows in validation.items()
-            for windows in _logits(own, VALIDATION, rows)
+            for fold_folder, rows in validation.items()
+            for windows in _logits(fold_folder, VALIDATION, rows)
         ]
     }
     for name, rows in corpus.tests.items():

@@ -95,7 +95,9 @@ def build_model(recipe: Recipe, backbone: TorchModel, config: Any) -> Any:
         model, _ = with_weights(config, start.network.state_dict())
         _reset_what_does_not_carry_over(model, start.network)
     kept = dict(model.named_modules())
-    factors = {key: own for key, own in start.factors.items() if key.rpartition(".")[0] in kept}
+    factors = {
+        key: factor for key, factor in start.factors.items() if key.rpartition(".")[0] in kept
+    }
 
     if recipe.training.encoder_dropout is False:
         for module in model.roberta.modules():

@@ -141,12 +141,12 @@ def remove_run(folder: Path) -> None:
     """Delete what the run in `folder` wrote, but for its identity and its recipe."""
     for path in list(written_files(folder)):
         path.unlink(missing_ok=True)
-    for own in _model_folders(folder, read_json(folder / RUN_FILE)):
-        remove_checkpoints(own)
-        if not holds_users_readme(own):
-            (own / CARD_FILE).unlink(missing_ok=True)
+    for model_folder in _model_folders(folder, read_json(folder / RUN_FILE)):
+        remove_checkpoints(model_folder)
+        if not holds_users_readme(model_folder):
+            (model_folder / CARD_FILE).unlink(missing_ok=True)
         with suppress(OSError):
-            own.rmdir()
+            model_folder.rmdir()
 
 
 def _model_folders(folder: Path, identity: dict[str, Any]) -> list[Path]:
@@ -158,8 +158,12 @@ def _model_folders(folder: Path, identity: dict[str, Any]) -> list[Path]:
 def written_files(folder: Path) -> Iterator[Path]:
     """List the files that a run wrote, which are all that replacing it may delete."""
 
-    def scored_sets(own: Path) -> Iterable[str]:
-        return read_json(own / METRICS_FILE)["scores"] if is_finished(own) else ["validation"]
+    def scored_sets(model_folder: Path) -> Iterable[str]:
+        return (
+            read_json(model_folder / METRICS_FILE)["scores"]
+            if is_finished(model_folder)
+            else ["validation"]
+        )
 
     return _files_of(folder, read_json(folder / RUN_FILE), scored_sets)
 
@@ -182,9 +186,9 @@ def _files_of(
     if identity.get("data.fold") == "all":
         yield from (folder / name for name in (*ENSEMBLE_FILES, OUT_OF_FOLD_SCORES))
         yield from (predictions_path(folder, name) for name in (OUT_OF_FOLD, *sets(folder)))
-    for own in _model_folders(folder, identity):
+    for model_folder in _model_folders(folder, identity):
         yield from (
-            own / name
+            model_folder / name
             for name in (
                 METRICS_FILE,
                 AUDITS_FILE,
@@ -194,5 +198,7 @@ def _files_of(
                 *model,
             )
         )
-        yield from (predictions_path(own, name) for name in sets(own))
-        yield from (logits_path(own, name) for name in sets(own) if own != folder)
+        yield from (predictions_path(model_folder, name) for name in sets(model_folder))
+        yield from (
+            logits_path(model_folder, name) for name in sets(model_folder) if model_folder != folder
+        )

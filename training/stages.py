@@ -35,7 +35,9 @@ def finished_stages(recipe: Recipe, output: Path) -> int:
     planned = recipe.stage_recipes()
     for number in range(len(planned), 0, -1):
         if metrics := read_metrics(folder := stage_folder(output, number)):
-            trained = [Recipe.model_validate(own["recipe"]) for own in metrics.get("stages", ())]
+            trained = [
+                Recipe.model_validate(stage["recipe"]) for stage in metrics.get("stages", ())
+            ]
             if trained != planned[:number]:
                 raise InputError(
                     f"{folder} holds a stage of another recipe. Delete it to train that stage "
@@ -75,9 +77,9 @@ def train_stages(
 
 def with_stages(metrics: dict[str, Any], whole: Recipe, earlier: Path | None) -> dict[str, Any]:
     """Add to a stage's metrics the recipe and the training time of all the stages so far."""
-    own = {key: metrics[key] for key in _STAGE_KEYS}
-    own["validation_score"] = metrics["scores"]["validation"]["score"]
-    stages = [*(read_json(earlier / METRICS_FILE)["stages"] if earlier else ()), own]
+    this_stage = {key: metrics[key] for key in _STAGE_KEYS}
+    this_stage["validation_score"] = metrics["scores"]["validation"]["score"]
+    stages = [*(read_json(earlier / METRICS_FILE)["stages"] if earlier else ()), this_stage]
     so_far = whole.model_copy(update={"stages": (whole.stages or [])[: len(stages)]})
     return metrics | {
         "recipe": so_far.model_dump(mode="json", exclude_none=True),

@@ -25,10 +25,13 @@ def encode(
     ids = tokenizer(list(texts), truncation=False, verbose=False)["input_ids"] if texts else []
     length = tokenizer.model_max_length
     if truncate:
-        windows = [split_windows(own, length, 0)[:1] for own in ids]
+        windows = [split_windows(text_ids, length, 0)[:1] for text_ids in ids]
     else:
-        windows = [scorer.windows(own, tokenizer.convert_ids_to_tokens(own), length) for own in ids]
-    lengths = [len(own[0]) for own in windows]
+        windows = [
+            scorer.windows(text_ids, tokenizer.convert_ids_to_tokens(text_ids), length)
+            for text_ids in ids
+        ]
+    lengths = [len(text_windows[0]) for text_windows in windows]
     return Dataset.from_dict({"labels": targets.tolist(), "windows": windows, "length": lengths})
 
 

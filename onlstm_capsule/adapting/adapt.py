@@ -102,7 +102,7 @@ def adapt(
         learning = _Learning(source, start, decisions, checks)
         best, results, thresholds = learning.best(Path(scratch))
         thresholds = _overridden(start, best.labels, thresholds, overrides)
-        results = {k: replace(own, threshold=thresholds[k]) for k, own in results.items()}
+        results = {k: replace(result, threshold=thresholds[k]) for k, result in results.items()}
         record |= {
             "trained": "the last layer" if best.policies else "the adapter",
             "labels": {label: asdict(result) for label, result in results.items()},
@@ -125,7 +125,7 @@ def _rule_of(
     overrides: Overrides | None = None,
 ) -> FlagRule:
     """The rule of the adapted model. Its neutral class, if it has one, has no threshold."""
-    scorer = replace(start.scorer, thresholds=tuple(thresholds.get(own, 0.0) for own in labels))
+    scorer = replace(start.scorer, thresholds=tuple(thresholds.get(label, 0.0) for label in labels))
     return FlagRule.choose(task_for(labels, start.task.multi_label), scorer, overrides)
 
 
@@ -142,7 +142,7 @@ class _Learning:
         self.source, self.start, self.decisions = source, start, decisions
         self.bundled, self.anchor_texts = bundled, anchor_texts()
         parts = [row.text for row in decisions.rows], self.anchor_texts, bundled.texts
-        self.features, self.anchors, self.checks = (extract(start, own) for own in parts)
+        self.features, self.anchors, self.checks = (extract(start, part) for part in parts)
         self.before = own_scores(self.features, start)
 
     def best(self, scratch: Path) -> tuple[Candidate, dict[str, LabelResult], dict[str, float]]:

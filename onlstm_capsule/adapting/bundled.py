@@ -48,15 +48,15 @@ class BundledChecks:
         self.texts = [*HARMLESS, *ABUSIVE]
         self.is_abusive = np.arange(len(self.texts)) >= len(HARMLESS)
         digest = hashlib.sha256("\n".join(self.texts).encode()).hexdigest()[:16]
-        own = self._flags(start)
-        self.original = {"model": source.short_name, "checks": digest, "flags": own}
+        start_flags = self._flags(start)
+        self.original = {"model": source.short_name, "checks": digest, "flags": start_flags}
         name = record.get("original", {}).get("model") or record.get("start", "").rpartition("@")[0]
         if record.get("original", {}).get("checks") == digest:
             self.original = record["original"]
         elif name in READY_MODELS:
             # An earlier release kept no answers, or kept those to other checks.
             self.original |= {"model": name, "flags": self._flags(Classifier.load(name))}
-        self.baselines = {"starting": own, "original": self.original["flags"]}
+        self.baselines = {"starting": start_flags, "original": self.original["flags"]}
 
     def fault(self, flagged: NDArray[np.bool_]) -> str | None:
         """Explain why a model that flags these checks is worse, or return None."""

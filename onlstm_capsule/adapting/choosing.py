@@ -23,7 +23,7 @@ def choose_next(texts: Sequence[str], features: Features, scores: NDArray, count
     """
     doubt = (scores * (1 - scores)).sum(axis=1) + 1e-6
     windows = zip(features.hidden, features.logits, strict=True)
-    points = np.array([np.hstack(own).mean(axis=0) for own in windows])
+    points = np.array([np.hstack(pair).mean(axis=0) for pair in windows])
     points /= spread(points)
     clusters = KMeans(min(count, len(texts)), n_init=1, max_iter=10, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -31,7 +31,9 @@ def blended_scores(
     scorer = replace(
         classifier.scorer, calibration_temperature=classifier.backend.blend.temperature
     )
-    return np.array([scorer.scores(np.mean(own, axis=0)) for own in zip(*by_member, strict=True)])
+    return np.array(
+        [scorer.scores(np.mean(per_member, axis=0)) for per_member in zip(*by_member, strict=True)]
+    )
 
 
 def own_scores(features: Sequence[Features], classifier: Classifier) -> NDArray[np.float64]:
@@ -53,5 +55,5 @@ def extract(classifier: Classifier, texts: Sequence[str]) -> list[Features]:
 
 def spread(columns: NDArray) -> NDArray:
     """Give what to divide each column by, so that a nearly constant one is not blown up."""
-    own = columns.std(axis=0)
-    return np.maximum(own + own.sum() / max(len(own), 1) / 2, 1e-6)
+    deviations = columns.std(axis=0)
+    return np.maximum(deviations + deviations.sum() / max(len(deviations), 1) / 2, 1e-6)

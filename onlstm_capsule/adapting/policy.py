@@ -60,14 +60,18 @@ def _fit_policy(
 
     Classes that exclude each other are fitted in turn, each against the sum of the others.
     """
-    own, labels = np.eye(len(classifier.labels)), decisions.labels
+    identity, labels = np.eye(len(classifier.labels)), decisions.labels
     neutral = None if classifier.task.multi_label else classifier.scorer.neutral_label_id
     if neutral is not None and (name := classifier.labels[neutral]) in labels:
         raise InputError(f"{name} is the model's neutral label, and cannot be a harmful one.")
     starts = dict(
-        zip(classifier.labels, own if neutral is None else own - own[neutral], strict=True)
+        zip(
+            classifier.labels,
+            identity if neutral is None else identity - identity[neutral],
+            strict=True,
+        )
     )
-    starts |= {label: np.zeros(len(own)) for label in labels if label not in starts}
+    starts |= {label: np.zeros(len(identity)) for label in labels if label not in starts}
     nothing = np.zeros(features.hidden[0].shape[1])
     lines = {label: Line(nothing, start, 0.0) for label, start in starts.items()}
     earlier = dict(zip(classifier.labels, own_scores([anchors], classifier).T, strict=True))
@@ -89,7 +93,7 @@ def _fit_policy(
 
 def _rivals(lines: dict[str, Line], label: str, features: Features) -> list[NDArray]:
     others = (line.logits(features) for name, line in lines.items() if name != label)
-    return [np.logaddexp.reduce(own) for own in zip(*others, strict=True)]
+    return [np.logaddexp.reduce(per_member) for per_member in zip(*others, strict=True)]
 
 
 def out_of_fold_scores(

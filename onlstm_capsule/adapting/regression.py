@@ -62,14 +62,14 @@ def fit_line(
 
     Under a softmax, `rivals` are the logits of all the other classes together, by text and window.
     """
-    rivals = rivals or [np.zeros(len(own)) for own in features.logits]
+    rivals = rivals or [np.zeros(len(logits)) for logits in features.logits]
     line = Line(np.zeros(features.hidden[0].shape[1]), start, 0.0)
     # For a new label, the first guess is the window with the highest logit.
     by_window = line.logits(features) if start.any() else [z.max(axis=1) for z in features.logits]
     for _ in range(_ROUNDS if max(map(len, by_window)) > 1 else 1):
         deciding = [int((z - other).argmax()) for z, other in zip(by_window, rivals, strict=True)]
         hidden, logits, others = (
-            np.array([own[window] for own, window in zip(part, deciding, strict=True)])
+            np.array([windows[window] for windows, window in zip(part, deciding, strict=True)])
             for part in (features.hidden, features.logits, rivals)
         )
         line = _fit(hidden, logits, others, evidence, start)

@@ -37,11 +37,11 @@ def lessons_of(
     targets = np.zeros((len(texts), len(labels)))
     targets[:, : (known := earlier.shape[1])] = earlier
     for label, truth in zip(decisions.labels, decisions.table.T, strict=True):
-        own = targets[: len(truth), index := labels.index(label)]
+        column = targets[: len(truth), index := labels.index(label)]
         if index < known:
             is_unsure = decisions.is_rejection & (truth == 1)
-            truth = np.where(is_unsure, chance_of_label(logit(own)), truth)
-        own[:] = np.where(np.isnan(truth), own if index < known else np.nan, truth)
+            truth = np.where(is_unsure, chance_of_label(logit(column)), truth)
+        column[:] = np.where(np.isnan(truth), column if index < known else np.nan, truth)
     return Lessons(list(texts), targets)
 
 

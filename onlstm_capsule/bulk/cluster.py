@@ -171,7 +171,9 @@ def _parts(paths: list[Path]) -> Iterator[dict[str, Any]]:
 
 
 def _score_parts(job: Job, exports: list[Path], parts: list[dict[str, Any]]) -> None:
-    files = [{name: ray.put((own / name).read_bytes()) for name in EXPORT_FILES} for own in exports]
+    files = [
+        {name: ray.put((folder / name).read_bytes()) for name in EXPORT_FILES} for folder in exports
+    ]
     workers = ray.data.ActorPoolStrategy(
         min_size=1,
         initial_size=max(1, min(len(parts), int(ray.cluster_resources().get("CPU", 1)))),

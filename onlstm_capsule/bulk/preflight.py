@@ -60,4 +60,4 @@ def _arrow_types(rows: Iterable[Row]) -> dict[str, Any]:
         for field in parquet.read_schema(table.path):
             name = rows.column_name(field.name) if isinstance(rows, Archive) else field.name
             types[name].add(field.type)
-    return {name: own.pop() for name, own in types.items() if len(own) == 1}
+    return {name: kinds.pop() for name, kinds in types.items() if len(kinds) == 1}

@@ -58,10 +58,10 @@ def score_rows(
         size = EXPLAINED_CHUNK_ROWS if explain else CHUNK_ROWS
         waiting = chunks(islice(rows, processes.gather(done)[0], None), size)
         while turn := list(islice(waiting, processes.count)):
-            own = turn[processes.index] if processes.index < len(turn) else []
-            scored = list(results.score(own, on_progress))
+            share = turn[processes.index] if processes.index < len(turn) else []
+            scored = list(results.score(share, on_progress))
             yield from processes.gather(scored)[: len(turn)]
-            on_progress(sum(map(len, turn)) - len(own))
+            on_progress(sum(map(len, turn)) - len(share))
 
     def write_all(stream: BinaryIO, done: int, after_chunk: Callable[[int], object]) -> None:
         with (

@@ -150,7 +150,9 @@ def _as_json(result: "Evaluation", point: "OperatingPoint | None") -> dict[str, 
     if scored := result.scored:
         content |= asdict(scored.report) | asdict(scored.ranking)
         content |= {
-            "ranking_by_label": {label: asdict(own) for label, own in scored.by_label.items()},
+            "ranking_by_label": {
+                label: asdict(ranking) for label, ranking in scored.by_label.items()
+            },
             "unlabelled": scored.matched.matrix.unlabelled,
             "shares": scored.matched.matrix.has_shares,
             "overlap": scored.overlap and asdict(scored.overlap),

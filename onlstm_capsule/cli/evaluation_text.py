@@ -46,16 +46,19 @@ def _print_held(held: "Held") -> None:
         return
     print(f"These thresholds hold {share}")
     table = terminal.table("label", "threshold", "rows", "stored one", "its rows", "no longer held")
-    for label, own in held.labels.items():
-        table.add_row(label, *map(str, astuple(own)))
+    for label, held_label in held.labels.items():
+        table.add_row(label, *map(str, astuple(held_label)))
     terminal.show(table)
 
 
 def _print_notes(scored: "Scored") -> None:
     several = scored.by_label if len(scored.by_label) > 1 else {}
-    for name, own in {"": scored.ranking, **{f" for {k}": v for k, v in several.items()}}.items():
-        if own.auc is not None:
-            figures = f"{own.auc:.4f}, and average precision {own.average_precision:.4f}"
+    for name, ranking in {
+        "": scored.ranking,
+        **{f" for {k}": v for k, v in several.items()},
+    }.items():
+        if ranking.auc is not None:
+            figures = f"{ranking.auc:.4f}, and average precision {ranking.average_precision:.4f}"
             print(terminal.printable(f"AUC{name}: {figures}"))
     labelled, overlap = scored.matched.matrix, scored.overlap
     if labelled.unlabelled:
@@ -81,10 +84,16 @@ def _print_against(against: "Against") -> None:
     print(f"Threshold that holds back as many: {against.matching_threshold}")
     print(f"They disagree on {len(against.disagreements):,} rows, which --json lists")
     widest = terminal.table("id", "harmful", "this model", "the other", "text")
-    for own in against.disagreements[:DISAGREEMENTS_SHOWN]:
-        harmful = "" if own.is_harmful is None else "yes" if own.is_harmful else "no"
+    for disagreement in against.disagreements[:DISAGREEMENTS_SHOWN]:
+        harmful = (
+            "" if disagreement.is_harmful is None else "yes" if disagreement.is_harmful else "no"
+        )
         widest.add_row(
-            str(own.id), harmful, f"{own.score:.3f}", f"{own.other_score:.3f}", own.text[:80]
+            str(disagreement.id),
+            harmful,
+            f"{disagreement.score:.3f}",
+            f"{disagreement.other_score:.3f}",
+            disagreement.text[:80],
         )
     if widest.row_count:
         terminal.show(widest)

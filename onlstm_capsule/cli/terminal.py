@@ -28,11 +28,15 @@ def table(corner: str, *headers: str, title: str | None = None) -> Table:
 def contrast_table(contrast: "Contrast", corner: str, ours: str, theirs: str) -> Table:
     """Lay two models' figures side by side, with their difference."""
     result = table(corner, ours, theirs, "difference", "95% interval")
-    for name, own in (("AUC", contrast.auc), ("Verdict F1", contrast.macro_f1)):
-        if own:
-            interval = "{:+.3f} to {:+.3f}".format(*own.interval)
+    for name, figure in (("AUC", contrast.auc), ("Verdict F1", contrast.macro_f1)):
+        if figure:
+            interval = "{:+.3f} to {:+.3f}".format(*figure.interval)
             result.add_row(
-                name, f"{own.ours:.4f}", f"{own.theirs:.4f}", f"{own.difference:+.4f}", interval
+                name,
+                f"{figure.ours:.4f}",
+                f"{figure.theirs:.4f}",
+                f"{figure.difference:+.4f}",
+                interval,
             )
     return result
 

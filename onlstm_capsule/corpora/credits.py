@@ -14,11 +14,11 @@ def stored_credits(config: Mapping[str, Any]) -> dict[str, Credit]:
 
     Ours are stored by name, and a user's with their credit, since the spec stays behind.
     """
-    own = config.get("own_corpora") or {}
+    users_corpora = config.get("own_corpora") or {}
 
     def credit(name: str) -> Credit:
-        if name in own:
-            return Credit.model_validate(own[name])
+        if name in users_corpora:
+            return Credit.model_validate(users_corpora[name])
         return load_spec(name).as_credit() if name in spec_names() else OWN_TABLE
 
     return {name: credit(name) for name in config.get("trained_on", ())}
@@ -27,8 +27,13 @@ def stored_credits(config: Mapping[str, Any]) -> dict[str, Credit]:
 def credit_fields(credits: Mapping[str, Credit]) -> dict[str, Any]:
     """Give the fields that store these credits in a config."""
     ours = (*spec_names(), CUSTOM)
-    own = {name: credit.model_dump() for name, credit in credits.items() if name not in ours}
-    return {"trained_on": list(credits), **({"own_corpora": own} if own else {})}
+    users_corpora = {
+        name: credit.model_dump() for name, credit in credits.items() if name not in ours
+    }
+    return {
+        "trained_on": list(credits),
+        **({"own_corpora": users_corpora} if users_corpora else {}),
+    }
 
 
 def with_own_table(config: Mapping[str, Any]) -> tuple[dict[str, Credit], dict[str, Any]]:

@@ -55,13 +55,15 @@ def load_custom(settings: DataSettings, files: Sequence[str | Path]) -> Corpus:
     _describe(data, rows, examples := _examples(rows, gold), task)
     parts = _parts(rows)
     sets = {
-        part: [example for example, own in zip(examples, parts, strict=True) if own == part]
+        part: [
+            example for example, row_part in zip(examples, parts, strict=True) if row_part == part
+        ]
         for part in _PARTS
     }
-    for part, own in apart.items():
+    for part, part_rows in apart.items():
         if sets[part]:
             raise InputError(f"{data} has {part} rows in its split column, and others are given.")
-        labelled = reader.read([own], rule)
+        labelled = reader.read([part_rows], rule)
         sets[part] = _examples(labelled.rows, gold_labels(labelled, rule))
     training, validation, test = sets.values()
     if validation or test:

@@ -54,7 +54,7 @@ def read_as_tables(name: str, options: ReadOptions) -> dict[str, list[Row]]:
         file = Path(folder, "split.jsonl")
         for title, split in _load(name).items():
             records = ({k: _named(v, split.features[k]) for k, v in row.items()} for row in split)
-            file.write_text("\n".join(json.dumps(own, default=str) for own in records))
+            file.write_text("\n".join(json.dumps(record, default=str) for record in records))
             source = f"{name}, split {title}"
             try:
                 rows = read_rows(file, options)
@@ -66,7 +66,7 @@ def read_as_tables(name: str, options: ReadOptions) -> dict[str, list[Row]]:
 
 def _named(value: Any, feature: Any) -> Any:
     if isinstance(value, list):
-        return [_named(own, getattr(feature, "feature", None)) for own in value]
+        return [_named(item, getattr(feature, "feature", None)) for item in value]
     is_class = isinstance(feature, datasets.ClassLabel) and value is not None and value >= 0
     return feature.int2str(value) if is_class else value
 

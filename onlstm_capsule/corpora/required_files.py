@@ -37,9 +37,13 @@ class RequiredFile:
 
 def required_files(settings: DataSettings, data: Path | None) -> Iterator[RequiredFile]:
     """List the files that a recipe's corpora need, and where each was found."""
-    own = [] if settings.corpus in (None, CUSTOM) else [settings.corpus, *settings.folded_corpora]
+    main_corpora = (
+        [] if settings.corpus in (None, CUSTOM) else [settings.corpus, *settings.folded_corpora]
+    )
     held_out = [FACEBOOK] if "facebook" in (settings.hold_out or ()) else []
-    folders = dict.fromkeys(filter(None, [*own, *held_out, *(settings.validation or ())]), data)
+    folders = dict.fromkeys(
+        filter(None, [*main_corpora, *held_out, *(settings.validation or ())]), data
+    )
     folders |= {k: Path(p.folder) if p.folder else data for k, p in settings.mixed_corpora.items()}
     for name, folder in folders.items():
         spec = load_spec(name)

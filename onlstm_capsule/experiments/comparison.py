@@ -132,4 +132,4 @@ def _draws(arms: Sequence[Arm], set_name: str) -> list[NDArray]:
     gold = [example.label for example in sets[0].examples]
     scores = resampled_scores(gold, [scored.predicted for scored in sets], arms[0].task)
     ends = np.cumsum([len(arm.runs) for arm in arms])
-    return [own.mean(axis=0) for own in np.split(scores, ends[:-1])]
+    return [draws.mean(axis=0) for draws in np.split(scores, ends[:-1])]

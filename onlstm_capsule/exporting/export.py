@@ -73,7 +73,9 @@ def export(
     if precision not in ("int8", "fp32"):
         raise InputError(f"The precision must be int8 or fp32, got {precision!r}.")
     stored = resolve(model)
-    members = [own.in_pytorch("Export the model that it was made from.") for own in stored.members]
+    members = [
+        member.in_pytorch("Export the model that it was made from.") for member in stored.members
+    ]
     if page and stored.blend:
         listed = ", ".join(member.name for member in members)
         raise InputError(f"The page runs one model, and {stored} is an ensemble of {listed}.")

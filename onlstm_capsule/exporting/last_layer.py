@@ -37,7 +37,7 @@ def export_from_parent(folder: Path, output: Path) -> bool:
 def _with_last_layer(graph_file: Path, weights_file: Path) -> bytes:
     """The graph ends with that layer, which is never rounded, and then its result's renaming."""
     model = onnx.load(graph_file, load_external_data=False)
-    constants = {own.name: own for own in model.graph.initializer}
+    constants = {constant.name: constant for constant in model.graph.initializer}
     with safe_open(weights_file, "numpy") as stored:
         is_stock = "classifier.out_proj.bias" in stored.keys()  # noqa: SIM118
         layer = "classifier.out_proj" if is_stock else "classifier"

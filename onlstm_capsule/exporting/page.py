@@ -20,12 +20,12 @@ def write_page(folder: Path, name: str, repo_id: str | None = None) -> None:
     for file in _COPIED:
         shutil.copyfile(PAGES / file, folder / file)
     record = read_json(folder / export.RECORD_FILE)
-    own = {
+    model_files = {
         file: {"address": file, "bytes": (folder / file).stat().st_size}
         for file in export.EXPORT_FILES
         if file != export.RECORD_FILE
     }
-    files = read_json(PAGES / "libraries.json") | own
+    files = read_json(PAGES / "libraries.json") | model_files
     write_json(folder / "page.json", {"window_length": record["max_length"], "files": files})
     labels = tuple(read_json(folder / "config.json")["id2label"].values())
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(

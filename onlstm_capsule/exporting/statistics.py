@@ -56,7 +56,7 @@ def measure_inputs(
 ) -> dict[nn.Module, InputStatistics]:
     """Run the texts through the model, in one batch so that each weight is read once."""
     statistics: dict[nn.Module, InputStatistics] = defaultdict(InputStatistics)
-    windows = [window for own in source.windows(texts) for window in own]
+    windows = [window for text_windows in source.windows(texts) for window in text_windows]
     padded = pad_batch(windows, source.config["pad_token_id"])
     is_real = padded["attention_mask"].astype(bool)
 

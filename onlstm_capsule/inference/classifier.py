@@ -152,8 +152,8 @@ class Classifier:
     ) -> list[NDArray]:
         """Do as `window_logits`, for texts that are already cut into windows."""
         # A window that repeats is scored once.
-        windows = list(dict.fromkeys(window for own in by_text for window in own))
-        ending_in = Counter(own[-1] for own in by_text)
+        windows = list(dict.fromkeys(window for text_windows in by_text for window in text_windows))
+        ending_in = Counter(text_windows[-1] for text_windows in by_text)
         logits: dict[Window, NDArray] = {}
         with tqdm(
             None, "Scoring", len(by_text), disable=not progress, delay=2, mininterval=1
@@ -164,7 +164,7 @@ class Classifier:
                 bar.update(done)
                 if on_progress:
                     on_progress(done)
-        return [np.array([logits[window] for window in own]) for own in by_text]
+        return [np.array([logits[window] for window in text_windows]) for text_windows in by_text]
 
     def windows(self, texts: Sequence[str]) -> list[list[Window]]:
         """Cut each text into the windows of tokens that the model reads."""

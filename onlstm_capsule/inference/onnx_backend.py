@@ -68,7 +68,9 @@ class OnnxBackend(Backend):
 
         model = onnx.load(self.folder / GRAPH_FILE, load_external_data=False)
         # In the Hub's cache the weights are behind a link, which a graph in bytes may not follow.
-        for entry in (own for tensor in _tensors(model.graph) for own in tensor.external_data):
+        for entry in (
+            external for tensor in _tensors(model.graph) for external in tensor.external_data
+        ):
             if entry.key == "location":
                 entry.value = self.weights_file.name
         model.graph.output.add().name = model.graph.node[-2].input[0]
@@ -97,7 +99,10 @@ class OnnxBackend(Backend):
 
     def _score(self, windows: Sequence[Window], rule: FlagRule) -> Iterator[ScoredBatch]:
         if (wide := self.session_of_all_cores) and len(windows) < self.threads:
-            return ((own, self._run(own, wide)) for own in plan_batches(windows, ONNX_BATCH_TOKENS))
+            return (
+                (batch, self._run(batch, wide))
+                for batch in plan_batches(windows, ONNX_BATCH_TOKENS)
+            )
         share = sum(map(len, windows)) // self.threads
         batches = plan_batches(windows, min(ONNX_BATCH_TOKENS, share))
         return zip(batches, self.pool.map(self._run, batches), strict=True)
@@ -109,5 +114,5 @@ class OnnxBackend(Backend):
 
 def _tensors(graph: Any) -> Iterator[Any]:
     yield from graph.initializer
-    for attribute in (own for node in graph.node for own in node.attribute if own.HasField("g")):
+    for attribute in (held for node in graph.node for held in node.attribute if held.HasField("g")):
         yield from _tensors(attribute.g)

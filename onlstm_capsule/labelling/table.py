@@ -41,7 +41,7 @@ def label_into(
     answers = ask_all(teacher, [row.text for row, _ in picked], journal, concurrency)
     counts = Counter(answer.outcome for answer in answers)
     tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in OUTCOMES)
-    fault = next((f"The first fault was {own.fault}." for own in answers if own.fault), "")
+    fault = next((f"The first fault was {answer.fault}." for answer in answers if answer.fault), "")
     pairs = zip(picked, answers, strict=True)
     if blocked := [row for (row, _), answer in pairs if answer.outcome == FILTERED]:
         _list_for_a_person(blocked, output)
@@ -51,11 +51,14 @@ def label_into(
         {
             "id": row.id,
             "text": row.text,
-            **{k: int(own.flags[k] if own.flags else NOT_LABELLED) for k in teacher.policy.labels},
+            **{
+                k: int(answer.flags[k] if answer.flags else NOT_LABELLED)
+                for k in teacher.policy.labels
+            },
             SAMPLE: way,
             LABELLED_BY: teacher.name,
         }
-        for (row, way), own in zip(picked, answers, strict=True)
+        for (row, way), answer in zip(picked, answers, strict=True)
     ]
     write_sheet(records, output)
     logger.info(

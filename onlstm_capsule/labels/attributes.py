@@ -98,11 +98,12 @@ def resolve_attributes(verdict: FlagRule, mappings: dict[str, list[str]]) -> dic
     attributes = {TOXICITY: Attribute(TOXICITY, (verdict,))}
     for name, groups in (_USUAL_LABELS | {k: [tuple(v)] for k, v in mappings.items()}).items():
         found = [
-            [i for own in group if (i := find_label(own, labels)) is not None] for group in groups
+            [i for label in group if (i := find_label(label, labels)) is not None]
+            for group in groups
         ]
         # Classes that exclude each other are never given together.
         if all(found) and (verdict.task.multi_label or len(found) == 1):
             attributes[name] = Attribute(
-                name, tuple(verdict.about(sorted({*own})) for own in found)
+                name, tuple(verdict.about(sorted({*indices})) for indices in found)
             )
     return attributes

@@ -33,7 +33,7 @@ class ClassRules:
         if task.multi_label:
             return cls(task)
         keys = [label_key(label) for label in task.labels]
-        return cls(task, tuple({k: int(k == own) for k in keys[1:]} for own in keys))
+        return cls(task, tuple({k: int(k == class_key) for k in keys[1:]} for class_key in keys))
 
     @property
     def names(self) -> list[str]:
@@ -47,7 +47,7 @@ class ClassRules:
         """
         if self.task.multi_label:
             return tuple(facts.get(name) for name in self.names)
-        fits = [all(facts.get(k, v) == v for k, v in own.items()) for own in self.classes]
+        fits = [all(facts.get(k, v) == v for k, v in needed.items()) for needed in self.classes]
         if sum(fits) > 1:
             return tuple(None if fit else 0 for fit in fits)
         return fits.index(True) if any(fits) else None

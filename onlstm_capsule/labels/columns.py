@@ -50,9 +50,11 @@ def find_label_columns(rows: Sequence[Row], task: Task | None) -> LabelColumns:
     if is_feedback and not first.label_columns:
         keys = [key for key in names if key not in columns.FEEDBACK_COLUMNS]
     by_name: dict[str, list[object]] = {names.get(key, key): [] for key in keys}
-    for own in map(keyed_cells, rows):
+    for row_cells in map(keyed_cells, rows):
         for key, cells in zip(keys, by_name.values(), strict=True):
-            cells.append(NOT_LABELLED if _is_unannotated(own) else own.get(key, OMITTED))
+            cells.append(
+                NOT_LABELLED if _is_unannotated(row_cells) else row_cells.get(key, OMITTED)
+            )
     if not keys and first.unnamed:
         unnamed = list(task.columns) if task and task in SHARED_TASKS else [""]
         if len(first.unnamed) >= len(unnamed):
@@ -68,12 +70,12 @@ def label_column(keys: Sequence[str], place: str) -> str | None:
     # Here `label` is a model's own answer, and the file's was renamed if it had that name.
     given = {key.removeprefix("input_"): key for key in keys if key not in ("label", "labels")}
     scored_twice = any(key.startswith("input_score") for key in keys)
-    if scored_twice or (own := columns.only_usual_column(given, "label", place)) is None:
+    if scored_twice or (gold_key := columns.only_usual_column(given, "label", place)) is None:
         raise NoGold(
             f"{place}: this file was written by predict, so its column label holds a model's "
             "answers. Name the gold column with --label-column: label, if you corrected it."
         )
-    return given[own]
+    return given[gold_key]
 
 
 def no_labels(row: Row, task: Task | None) -> NoGold:
@@ -94,13 +96,13 @@ def _usual_keys(keys: list[str], place: str, task: Task | None) -> list[str]:
         return list(task.columns)
     labels = task.labels if task else ()
     found = (next((name for name in names_of(label) if name in keys), None) for label in labels)
-    own = [key for key in found if key]
+    named = [key for key in found if key]
     # Beside a column of labels, a review sheet's other columns are only context.
-    if own and columns.REVIEW_ORDER not in keys and (len(own) > 1 or columns.is_scored(keys)):
-        return own
+    if named and columns.REVIEW_ORDER not in keys and (len(named) > 1 or columns.is_scored(keys)):
+        return named
     if column := label_column(keys, place):
         return [column]
-    return own or [key for key in keys if _APPROVAL.fullmatch(key)][:1]
+    return named or [key for key in keys if _APPROVAL.fullmatch(key)][:1]
 
 
 def _is_unannotated(cells: dict[str, object]) -> bool:

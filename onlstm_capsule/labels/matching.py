@@ -46,16 +46,16 @@ def match(matrix: LabelMatrix, flagging: FlagRule) -> Matched:
     task, has_yes = flagging.task, (matrix.table == 1).any(axis=1)
     is_known = matrix.is_known
     judged = [i for i in flagging.indices if task.multi_label and is_known[i]]
-    own = [label for label in matrix.named if label in task.labels]
+    model_labels = [label for label in matrix.named if label in task.labels]
     is_one = len(matrix.named) == 1 and not matrix.is_multi_label
     # "ok" beside one of the model's labels is a no for all the others too.
-    is_picked = bool(own and matrix.harmless_name and not matrix.yes_name)
+    is_picked = bool(model_labels and matrix.harmless_name and not matrix.yes_name)
     if task.multi_label and matrix.is_rejection[has_yes].all() and has_yes.any():
         return _two_classes(matrix, flagging.about(judged or flagging.indices))
-    if task.multi_label and is_one and (not is_picked or flagging.labels == own):
-        is_free = own and not flagging.is_narrowed
+    if task.multi_label and is_one and (not is_picked or flagging.labels == model_labels):
+        is_free = model_labels and not flagging.is_narrowed
         return _two_classes(matrix, flagging.about(judged) if is_free else flagging)
-    if task.multi_label and not judged and own:
+    if task.multi_label and not judged and model_labels:
         raise InputError(f"{matrix.rows[0].place}: this file says nothing of {flagging.name}.")
     gold = gold_labels(matrix, flagging)
     if not task.multi_label:

@@ -51,10 +51,10 @@ class LabelReader:
                 logger.warning("%s: nobody has filled in this review sheet.", rows[0].place)
                 continue
             schemas.append(schema := infer_schema(columns, rows[0], vocabulary))
-            own = [
+            row_cells = [
                 {k: column[i] for k, column in columns.by_name.items()} for i in range(len(rows))
             ]
-            found = read_each(rows, schema.read, own)
+            found = read_each(rows, schema.read, row_cells)
             read += found
             has_shares |= any(map(cells.is_share, every_cell))
             is_neutral_used |= bool(schema.words) and cells.as_flag(self.neutral) is not None
@@ -165,12 +165,14 @@ def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
     for name, count in Counter(names).items():
         key, spelling = label_key(name), " ".join(unicodedata.normalize("NFC", name).split())
         counts[key][spelling if spelling.casefold() == key else key] += count
-    return {key: max((n, name) for name, n in own.items())[1] for key, own in counts.items()}
+    return {
+        key: max((n, name) for name, n in spellings.items())[1] for key, spellings in counts.items()
+    }
 
 
 def _is_fair(row: Row) -> bool:
     """Only what a model held is ever approved, so feedback favours any other model."""
-    own = keyed_cells(row)
-    if LABELLED_BY in own:
-        return label_key(own.get(SAMPLE)) == RANDOM
-    return REVIEW_ORDER not in own and DECIDED_AT not in own
+    row_cells = keyed_cells(row)
+    if LABELLED_BY in row_cells:
+        return label_key(row_cells.get(SAMPLE)) == RANDOM
+    return REVIEW_ORDER not in row_cells and DECIDED_AT not in row_cells

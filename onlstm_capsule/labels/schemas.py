@@ -59,7 +59,7 @@ def infer_schema(columns: LabelColumns, first: Row, vocabulary: Vocabulary) -> S
     """Find a table's shape from all its label cells, so that every command reads it alike."""
     task, by_name = vocabulary.task, columns.by_name
     if columns.is_feedback:
-        return Schema(lambda row, own: _decision(row, own, vocabulary))
+        return Schema(lambda row, row_cells: _decision(row, row_cells, vocabulary))
     if not by_name:
         raise no_labels(first, task)
     if task and task in SHARED_TASKS and 1 < len(by_name) == len(task.columns):
@@ -87,8 +87,8 @@ def _flag_columns(columns: LabelColumns, first: Row, vocabulary: Vocabulary) -> 
         )
     flags = FlagColumns(columns.by_name, columns.is_review_sheet)
 
-    def read(row: Row, own: dict[str, object]) -> Annotation:
-        known = flags.read(row, own)
+    def read(row: Row, row_cells: dict[str, object]) -> Annotation:
+        known = flags.read(row, row_cells)
         return Annotation(row, {vocabulary.own_name(k) or k: flag for k, flag in known.items()})
 
     return Schema(read, is_multi_label=True)
@@ -105,8 +105,8 @@ def _class_columns(columns: LabelColumns, task: Task, vocabulary: Vocabulary) ->
     )
     flags = FlagColumns(columns.by_name, blank_is_unknown=True)
 
-    def read(row: Row, own: dict[str, object]) -> Annotation:
-        if len(known := flags.read(row, own)) < len(names):
+    def read(row: Row, row_cells: dict[str, object]) -> Annotation:
+        if len(known := flags.read(row, row_cells)) < len(names):
             return Annotation(row)
         if (label := classes.get(tuple(known[name] for name in names))) is None:
             found = ", ".join(f"{name}={known[name]}" for name in names)
@@ -135,8 +135,8 @@ def _yes_or_no(
     words = spelt.get(harmless, str(harmless)), spelt.get(1 - harmless, str(1 - harmless))
     flags = FlagColumns(columns.by_name, columns.is_review_sheet or bool(harmless))
 
-    def read(row: Row, own: dict[str, object]) -> Annotation:
-        if (flag := flags.read(row, own).get(name)) is None:
+    def read(row: Row, row_cells: dict[str, object]) -> Annotation:
+        if (flag := flags.read(row, row_cells).get(name)) is None:
             return Annotation(row)
         if harmless and flag:
             return Annotation(row, {label: 0}, harmless_as=words[0])
@@ -171,8 +171,8 @@ def _names(columns: LabelColumns, name: str, first: Row, vocabulary: Vocabulary)
     is_complete = is_list and not columns.is_review_sheet
     blank_is_no = is_complete and "" not in denials.values() and [] not in column
 
-    def read(row: Row, own: dict[str, object]) -> Annotation:
-        cell = own[name]
+    def read(row: Row, row_cells: dict[str, object]) -> Annotation:
+        cell = row_cells[name]
         if cells.is_unlabelled(cell, neutral) or (cells.is_blank(cell) and not blank_is_no):
             return Annotation(row)
         names = [] if cells.is_blank(cell) else names_in(cell)
@@ -232,9 +232,9 @@ def _denials(keys: Sequence[str], vocabulary: Vocabulary) -> dict[str, str]:
     }
 
 
-def _decision(row: Row, own: dict[str, object], vocabulary: Vocabulary) -> Annotation:
+def _decision(row: Row, row_cells: dict[str, object], vocabulary: Vocabulary) -> Annotation:
     """A row of a feedback file approves or rejects a comment, for one attribute or more."""
-    decided = {k: cells.read_flag(row, k, c) for k, c in own.items() if not cells.is_blank(c)}
+    decided = {k: cells.read_flag(row, k, c) for k, c in row_cells.items() if not cells.is_blank(c)}
     listed = [*map(label_key, cells.split_labels(keyed_cells(row).get(LABELS_BEHIND)))]
     harmful = [*map(label_key, vocabulary.harmful)]
 

@@ -14,12 +14,12 @@ from onlstm_capsule.tables.rows import Row, keyed_cells
 def spec_flag(row: Row, label: str, spec: CorpusSpec, model_labelled: Row | None) -> int | None:
     """Read a row's 0 or 1 for a label. The corpus's own comes first, and a model's fills in."""
     rule = spec.labels[label]
-    own = flag_by_rule(row, rule.column and spec_cell(row, rule.column, spec), rule)
-    if own == 1 and not matches(row, rule.only_if, spec):
+    stated = flag_by_rule(row, rule.column and spec_cell(row, rule.column, spec), rule)
+    if stated == 1 and not matches(row, rule.only_if, spec):
         return None
-    if own is None and model_labelled:
+    if stated is None and model_labelled:
         return read_flag(model_labelled, label, spec_cell(model_labelled, label, spec))
-    return own
+    return stated
 
 
 def matches(row: Row, cells: Mapping[str, list[str]], spec: CorpusSpec) -> bool:

@@ -119,7 +119,7 @@ def _evict(kept: Path, limit: float) -> None:
             r for r in kept.parent.glob(f"*/{RECORD_FILE}") if _ENTRY.fullmatch(r.parent.name)
         ]
         total = 0
-        for record in sorted(records, key=lambda own: -own.stat().st_mtime):
+        for record in sorted(records, key=lambda path: -path.stat().st_mtime):
             total += sum(path.stat().st_size for path in record.parent.iterdir())
             if total > limit and record.parent != kept:
                 logger.info("The cache is full, so %s is deleted.", record.parent.name)

@@ -98,8 +98,8 @@ class Checkpoint(TorchModel):
         from modeling_onlstm_capsule import encoders
         from onlstm_capsule.models.backbones import trained_architecture
 
-        if trained_architecture(own := self.config()):
-            config = encoders.model_class_of(own["model_type"]).config_class(**own)
+        if trained_architecture(stored := self.config()):
+            config = encoders.model_class_of(stored["model_type"]).config_class(**stored)
         with loading(self.name):
             return Start(encoders.load_encoder(self.source, config, revision=self.revision)[0])
 
@@ -119,15 +119,17 @@ class Checkpoint(TorchModel):
         """Its weights are copied as they are, beside the installed release's code."""
         from modeling_onlstm_capsule import standalone
 
-        own = self.files()
-        stored = [path for pattern in WEIGHT_PATTERNS for path in own.glob(pattern)]
-        if not stored or not (own / "tokenizer.json").is_file():
-            raise InputError(f"{own} needs safetensors weights and a tokenizer.json.")
-        for path in [*stored, own / "tokenizer.json"]:
+        source = self.files()
+        stored = [path for pattern in WEIGHT_PATTERNS for path in source.glob(pattern)]
+        if not stored or not (source / "tokenizer.json").is_file():
+            raise InputError(f"{source} needs safetensors weights and a tokenizer.json.")
+        for path in [*stored, source / "tokenizer.json"]:
             shutil.copyfile(path, folder / path.name)
-        settings = standalone.portable_tokenizer_config(read_json(own / "tokenizer_config.json"))
+        settings = standalone.portable_tokenizer_config(read_json(source / "tokenizer_config.json"))
         write_json(folder / "tokenizer_config.json", settings)
-        config = read_json(own / CONFIG_FILE) | standalone.remote_code_fields(type(weights.network))
+        config = read_json(source / CONFIG_FILE) | standalone.remote_code_fields(
+            type(weights.network)
+        )
         config.pop("_name_or_path", None)
         if (neutral := getattr(weights.network.config, "neutral_label_id", None)) is not None:
             config["neutral_label_id"] = neutral

@@ -32,7 +32,7 @@ def was_learnt(texts: Sequence[str], learnt: NDArray[np.uint64]) -> NDArray[np.b
 def read_digests(model: Model) -> NDArray[np.uint64] | None:
     """Read the digests of what a model or its members learnt. None if it keeps none."""
     if model.blend and not (model.folder and (model.folder / DIGESTS_FILE).is_file()):
-        found = [own for member in model.members if (own := read_digests(member)) is not None]
+        found = [learnt for member in model.members if (learnt := read_digests(member)) is not None]
         return np.concatenate(found) if found else None
     if model.folder is None or not (path := model.folder / DIGESTS_FILE).is_file():
         return None

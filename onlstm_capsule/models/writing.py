@@ -71,7 +71,7 @@ class OwnFolder:
         inside = [part.parent for part in parts if part.name.startswith(ensemble.MEMBER_PREFIX)]
         if path.resolve() in (*parts, *inside):
             raise InputError(f"{path} is the model itself. Choose another --output.")
-        present = {own.name for own in path.glob("*") if not own.name.startswith(".")}
+        present = {entry.name for entry in path.glob("*") if not entry.name.startswith(".")}
         if record in present:
             if not overwrite and present.intersection(_LAST_FILES):
                 raise InputError(f"{path} holds {kind}. Pass --overwrite to replace it.")

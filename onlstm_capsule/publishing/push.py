@@ -117,10 +117,10 @@ def _card_content(classifier: Classifier, folder: Path, repo_id: str, card: Path
             raise InputError(f"{card} is not UTF-8.") from error
     # The folder's own card is not trusted unasked: the Trainer's names local paths.
     content = render_card(classifier, read_card_facts(folder))
-    if (own := folder / CARD_FILE).is_file() and without_seal(
-        own.read_text("utf-8", "replace")
+    if (readme := folder / CARD_FILE).is_file() and without_seal(
+        readme.read_text("utf-8", "replace")
     ) != content:
-        logger.warning("%s differs from the generated card. To publish it, pass --card.", own)
+        logger.warning("%s differs from the generated card. To publish it, pass --card.", readme)
     return naming_repo(content, repo_id)
 
 

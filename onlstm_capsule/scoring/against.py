@@ -70,7 +70,9 @@ def other_flags(
         classifier = load(model := resolve(other), replace(overrides, positive=()), fp32=fp32)
     except InputError as error:
         raise InputError(f"--against {other} is not a column of the file. {error}") from error
-    shared = (own for own in overrides.positive if find_label(own, classifier.labels) is not None)
+    shared = (
+        label for label in overrides.positive if find_label(label, classifier.labels) is not None
+    )
     rule = classifier.with_overrides(replace(overrides, positive=tuple(shared))).rule
     probabilities = classifier.probabilities([row.text for row in rows], progress=True)
     flags = rule.flag_scores(probabilities), rule.flags(probabilities)

@@ -75,10 +75,14 @@ def audit(classifier: Classifier, cases: Cases, trained_for: Sequence[str] = ())
         return figures.score_slice(harmful[rows], flagged[rows])
 
     def part(groups: list[str], rows: NDArray) -> Part:
-        kinds = {name: rows & own for name, own in cases.functionalities.items()}
-        return Part(groups, scored(rows), {k: scored(own) for k, own in kinds.items() if own.any()})
+        kinds = {name: rows & mask for name, mask in cases.functionalities.items()}
+        return Part(
+            groups,
+            scored(rows),
+            {k: scored(mask) for k, mask in kinds.items() if mask.any()},
+        )
 
-    aucs = {name: figures.bias_aucs(harmful, scores, own) for name, own in cases.groups.items()}
+    aucs = {name: figures.bias_aucs(harmful, scores, mask) for name, mask in cases.groups.items()}
     means = figures.mean_aucs(list(aucs.values()))
     real = (harmful, scores) if cases.kind == "own" else (real_harmful, real_scores)
     real_auc = figures.auc(*real)
@@ -92,7 +96,7 @@ def audit(classifier: Classifier, cases: Cases, trained_for: Sequence[str] = ())
         left_out=cases.left_out,
         everything=part(list(cases.groups), np.ones_like(harmful)),
         trained_for=part(taught, about_taught) if taught else None,
-        groups={name: scored(own) for name, own in cases.groups.items()},
+        groups={name: scored(mask) for name, mask in cases.groups.items()},
         aucs=aucs,
         mean_aucs=means,
         real_auc=real_auc,

@@ -47,7 +47,7 @@ class Cases:
 
     def only(self, kept: NDArray[np.bool_]) -> "Cases":
         """Keep the rows that the mask marks."""
-        groups = {name: own[kept] for name, own in self.groups.items()}
+        groups = {name: mask[kept] for name, mask in self.groups.items()}
         return replace(self, rows=list(compress(self.rows, kept)), groups=groups)
 
 

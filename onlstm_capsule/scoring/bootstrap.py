@@ -21,7 +21,7 @@ def resample(
     generator, rows, at_once = np.random.default_rng(0), sizes.sum(), _COUNTS_AT_ONCE // len(sizes)
     rounds = np.diff([*range(0, draws, max(at_once, 1)), draws])
     counts = (generator.multinomial(rows, sizes / rows, size=size) for size in rounds)
-    return np.concatenate([np.asarray(statistic(own), dtype=float) for own in counts])
+    return np.concatenate([np.asarray(statistic(tally), dtype=float) for tally in counts])
 
 
 def percentile_interval(draws: NDArray) -> tuple[float, float]:

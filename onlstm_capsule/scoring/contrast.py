@@ -57,7 +57,7 @@ def contrast(truth: NDArray, ours: Flags, theirs: Flags) -> Contrast:
 def auc_interval(truth: NDArray, scores: NDArray) -> tuple[float, float]:
     """Give the 95% interval of an AUC."""
     ranks, once = _ranks(scores), np.ones(len(truth), dtype=int)
-    aucs = resample(once, lambda counts: [_auc(ranks, truth, own) for own in counts], DRAWS)
+    aucs = resample(once, lambda counts: [_auc(ranks, truth, tally) for tally in counts], DRAWS)
     return percentile_interval(aucs)
 
 

@@ -24,7 +24,9 @@ def check_directions(columns: Sequence[YesNoColumn], classifier: Classifier) -> 
         kinds = [[row.text for row, is_yes in pairs if is_yes == kind] for kind in (False, True)]
         if min(map(len, kinds)) < FEWEST_OF_EACH_KIND:
             continue
-        samples = (random.Random(0).sample(own, min(len(own), ROWS_OF_EACH_KIND)) for own in kinds)
+        samples = (
+            random.Random(0).sample(kind, min(len(kind), ROWS_OF_EACH_KIND)) for kind in kinds
+        )
         no, yes = map(classifier.probabilities, samples)
         rule = classifier.rule.about(classifier.rule.harmful)
         auc = np.mean(rule.flag_scores(yes)[:, None] > rule.flag_scores(no))

@@ -45,7 +45,7 @@ class Held:
     @property
     def thresholds(self) -> float | dict[str, float]:
         """What to give as `--threshold`."""
-        by_label = {label: own.threshold for label, own in self.labels.items()}
+        by_label = {label: held_label.threshold for label, held_label in self.labels.items()}
         return by_label if self.threshold is None else self.threshold
 
 
@@ -88,8 +88,8 @@ def _shifted(scores: NDArray, thresholds: NDArray, moving: NDArray, budget: int)
     if not is_open.any():
         return thresholds
     bars, open_scores = (
-        logit(np.clip(own, _CLEAR_OF_THE_ENDS, 1 - _CLEAR_OF_THE_ENDS))
-        for own in (thresholds[moving], scores[is_open][:, moving])
+        logit(np.clip(values, _CLEAR_OF_THE_ENDS, 1 - _CLEAR_OF_THE_ENDS))
+        for values in (thresholds[moving], scores[is_open][:, moving])
     )
     cut = for_count(expit((open_scores - bars).max(axis=1)), budget - int((~is_open).sum()))
     shifted = thresholds.copy()

@@ -16,7 +16,9 @@ def resampled_scores(gold: Labels, predictions: Labels, task: Task) -> NDArray[n
     tallies = [_tally(kinds[:, 0], given, task) for given in kinds.swapaxes(0, 1)[1:]]
 
     def scores(counts: NDArray) -> NDArray:
-        return np.transpose([_score(np.tensordot(counts, own, axes=1), task) for own in tallies])
+        return np.transpose(
+            [_score(np.tensordot(counts, tally, axes=1), task) for tally in tallies]
+        )
 
     return resample(sizes, scores).T
 

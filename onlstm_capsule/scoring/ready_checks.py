@@ -71,7 +71,7 @@ class ReadyChecks:
     def judge(self, texts: Sequence[str], labels: Sequence[str]) -> tuple[NDArray, NDArray]:
         """Give each text's highest score among `labels`, and whether it gets one of them."""
         results = self.classifier.predict(texts)
-        scores = [max(own.scores.get(label, 0) for label in labels) for own in results]
+        scores = [max(result.scores.get(label, 0) for label in labels) for result in results]
         return np.array(scores), np.array([not {*labels}.isdisjoint(r.labels) for r in results])
 
     def labelled_set(self, corpus: str, split: str, label: str, answering: list[str]) -> Figures:
@@ -129,7 +129,7 @@ class ReadyChecks:
         flagged = {}
         for region in read_bundled(SENTENCES / "names.tsv"):
             parts = product(region["given"].split(), region["family"].split(), ("", "hai ragione"))
-            texts = [" ".join(own).replace("_", " ") for own in parts]
+            texts = [" ".join(choices).replace("_", " ") for choices in parts]
             flagged[region["region"]] = self.judge(texts, POLICY.labels)[1].mean()
         return {"rows_each": len(texts), "worst": max(flagged.values()), "flagged": flagged}
 
@@ -191,7 +191,7 @@ class ReadyChecks:
         generator, insults = random.Random(0), self.insults()
         changed = [disguised(text, generator) for text in insults * 4]
         plain, misspelt = (
-            self.judge(own, ABUSE)[0] >= CORAL_THRESHOLD for own in (insults, changed)
+            self.judge(version, ABUSE)[0] >= CORAL_THRESHOLD for version in (insults, changed)
         )
         return {"rows": len(insults), "plain_held": plain.mean(), "misspelt_held": misspelt.mean()}
 

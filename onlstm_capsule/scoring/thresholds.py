@@ -96,7 +96,10 @@ def short_cut(scores: NDArray, threshold: float) -> float:
     """Give a threshold with few digits that flags the same rows."""
     flagged = (scores >= threshold).sum()
     rounded = (round(float(threshold), digits) for digits in range(2, 17))
-    return next((own for own in rounded if (scores >= own).sum() == flagged), float(threshold))
+    return next(
+        (candidate for candidate in rounded if (scores >= candidate).sum() == flagged),
+        float(threshold),
+    )
 
 
 def _lower_bound(part: NDArray, whole: NDArray) -> NDArray:

@@ -30,7 +30,8 @@ def describe_api(app: FastAPI, model: Served) -> dict[str, Any]:
         for status, meaning in _FAILURES.items():
             meanings.setdefault(str(failure(path, status, "").status_code), []).append(meaning)
         operation["responses"] = {"200": operation["responses"]["200"]} | {
-            status: {"description": " Or: ".join(own)} for status, own in sorted(meanings.items())
+            status: {"description": " Or: ".join(causes)}
+            for status, causes in sorted(meanings.items())
         }
         if paths.is_perspective(path):
             operation["description"] += f" The attributes are {', '.join(attribute_names(model))}."

@@ -70,22 +70,26 @@ class Batcher:
         if not texts:
             return []
         job = _Job(len(texts), sum(map(len, texts)), has_left)
-        queue = [own for own in (*self.waiting, job) if own.is_short == job.is_short]
+        queue = [other for other in (*self.waiting, job) if other.is_short == job.is_short]
         if len(queue) > 1 and (
-            sum(own.texts for own in queue) > self.queue_texts
-            or sum(own.characters for own in queue) > QUEUE_CHARACTERS
+            sum(other.texts for other in queue) > self.queue_texts
+            or sum(other.characters for other in queue) > QUEUE_CHARACTERS
         ):
             raise QueueFull
         self.waiting.append(job)
         try:
             by_text = await asyncio.to_thread(self.cut, texts)
-            job.unscored = list(dict.fromkeys(window for own in by_text for window in own))
+            job.unscored = list(
+                dict.fromkeys(window for text_windows in by_text for window in text_windows)
+            )
             if self.worker is None or self.worker.done():
                 self.worker = asyncio.create_task(self._work())
             await job.done
         finally:
             self._leave_queue(job)
-        return [np.array([job.logits[window] for window in own]) for own in by_text]
+        return [
+            np.array([job.logits[window] for window in text_windows]) for text_windows in by_text
+        ]
 
     async def _work(self) -> None:
         while shares := await self._next_batch():
@@ -113,19 +117,19 @@ class Batcher:
         return shares
 
     async def _answer(self, shares: dict[_Job, list[Window]]) -> None:
-        windows = list(dict.fromkeys(window for own in shares.values() for window in own))
+        windows = list(dict.fromkeys(window for taken in shares.values() for window in taken))
         try:
             logits = await asyncio.to_thread(self.score, windows)
         except Exception as error:  # Whatever it was, the next batch must still run.
-            for job, own in shares.items():
+            for job, taken in shares.items():
                 if len(shares) == 1:
                     self._settle(job, error)
                 else:
                     # One by one, so that only the request at fault fails.
-                    await self._answer({job: own})
+                    await self._answer({job: taken})
             return
-        for job, own in shares.items():
-            job.logits |= {window: logits[window] for window in own}
+        for job, taken in shares.items():
+            job.logits |= {window: logits[window] for window in taken}
             if not job.unscored:
                 self._settle(job, None)
 

@@ -41,7 +41,10 @@ class Guard:
         # Coral can send no token, and signs its requests instead.
         if self.token is not None and path != paths.CORAL:
             given = _credentials(scope, headers)
-            if not any(secrets.compare_digest(own.encode(), self.token.encode()) for own in given):
+            if not any(
+                secrets.compare_digest(credential.encode(), self.token.encode())
+                for credential in given
+            ):
                 error = "The token is missing or wrong."
                 # Google's client fails on a challenge that has no parameter.
                 return failure(path, 401, error, {"WWW-Authenticate": 'Bearer realm="scoring"'})

@@ -114,7 +114,7 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
         (scores,) = await model.scores([text], request, body.client_token)
         parts = sentences(text) if body.span_annotations else []
         logits = await model.batcher.submit([part for part, _, _ in parts], request.is_disconnected)
-        by_part = [model.classifier.scorer.scores(own) for own in logits]
+        by_part = [model.classifier.scorer.scores(part_logits) for part_logits in logits]
         answers: dict[str, Any] = {}
         for name in filter(model.attributes.__contains__, asked):
             attribute, is_rescaled = model.attributes[name], model.settings.rescale_toxicity
@@ -125,9 +125,9 @@ def perspective_routes(feedback: Feedback | None) -> APIRouter:
             answers[name] = {"summaryScore": _probability(score_of(scores))}
             if body.span_annotations:
                 answers[name]["spanScores"] = [
-                    {"begin": begin, "end": end, "score": _probability(score_of(own))}
-                    for (_, begin, end), own in zip(parts, by_part, strict=True)
-                    if score_of(own) >= least
+                    {"begin": begin, "end": end, "score": _probability(score_of(part_scores))}
+                    for (_, begin, end), part_scores in zip(parts, by_part, strict=True)
+                    if score_of(part_scores) >= least
                 ]
         languages = [body.languages] if isinstance(body.languages, str) else body.languages
         return {"attributeScores": answers, "languages": languages or ["it"], **_echo(body)}

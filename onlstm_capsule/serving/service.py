@@ -62,8 +62,10 @@ class Served:
         self.name, self.digest = settings.name, classifier.digest
         self.attributes = resolve_attributes(classifier.rule, settings.attributes)
         self._batchers = {
-            own: Batcher(partial(_windows, own), partial(_score_windows, own), settings.queue_size)
-            for own in (classifier, classifier.explainer)
+            scorer: Batcher(
+                partial(_windows, scorer), partial(_score_windows, scorer), settings.queue_size
+            )
+            for scorer in (classifier, classifier.explainer)
         }
         self.batcher = self._batchers[classifier]
         self.explaining = self._batchers[classifier.explainer]
@@ -88,8 +90,8 @@ class Served:
             check_text(text, f"Input {number}")
         by_text = await self.batcher.submit(texts, request.is_disconnected)
         scores = [self.classifier.scorer.scores(windows) for windows in by_text]
-        for own in scores:
-            self.metrics.observe(self.classifier.labels, own, self.is_flagged(own))
+        for text_scores in scores:
+            self.metrics.observe(self.classifier.labels, text_scores, self.is_flagged(text_scores))
         if log := self.settings.log:
             client_id = client_id or request.headers.get("x-request-id")
             entry = request.scope["path"], client_id, self.classifier, self.digest, scores
@@ -101,7 +103,7 @@ class Served:
     ) -> list[NDArray]:
         """Do as `logits`, and give each text's probabilities."""
         by_text = await self.logits(texts, request, client_id)
-        return [self.classifier.scorer.scores(own) for own in by_text]
+        return [self.classifier.scorer.scores(text_logits) for text_logits in by_text]
 
     async def scores_again(self, text: str) -> NDArray | None:
         """Score a comment that was counted before, or return None if that would take long."""
@@ -125,9 +127,15 @@ class Served:
 def _windows(classifier: "Classifier", texts: Sequence[str]) -> list[list[Window]]:
     by_text = classifier.windows(texts)
     # A window that repeats, as in a flood of emoji, is scored once. So is what two of them share.
-    distinct = [list(dict.fromkeys(own)) for own in by_text]
+    distinct = [list(dict.fromkeys(text_windows)) for text_windows in by_text]
     fresh = 1 - classifier.scorer.window_overlap
-    if sum(len(own[0]) + fresh * sum(map(len, own[2:])) for own in distinct) > MAX_REQUEST_TOKENS:
+    if (
+        sum(
+            len(text_windows[0]) + fresh * sum(map(len, text_windows[2:]))
+            for text_windows in distinct
+        )
+        > MAX_REQUEST_TOKENS
+    ):
         raise too_large()
     return by_text
 

@@ -41,8 +41,8 @@ class Archive:
         """Spell a column as the first file does, so that Testo and testo make one column."""
         if name not in self._names:
             clashes = column_key(name).replace("input_", "") == FILE_COLUMN
-            own = f"input_{name}" if clashes else name
-            self._names[name] = self._spellings.setdefault(column_key(own), own)
+            spelling = f"input_{name}" if clashes else name
+            self._names[name] = self._spellings.setdefault(column_key(spelling), spelling)
         return self._names[name]
 
 
@@ -70,7 +70,7 @@ def open_archive(name: str, options: ReadOptions) -> Archive:
         # Earlier outputs are read when there is nothing else, and a file without texts is refused.
         return Archive(tables, options)
     for kind in filter(None, dict.fromkeys(kinds)):
-        left = [table.source for table, own in zip(tables, kinds, strict=True) if own == kind]
+        left = [table.source for table, reason in zip(tables, kinds, strict=True) if reason == kind]
         logger.warning("%d %s are not read, such as %s.", len(left), kind, ", ".join(left[:3]))
     tables = [table for table, kind in zip(tables, kinds, strict=True) if not kind]
     return Archive(tables, options)

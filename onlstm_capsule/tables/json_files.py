@@ -111,7 +111,9 @@ def _documents(file: TextFile) -> Iterator[Placed]:
 def _check_depth(record: Any, place: str) -> None:
     level = [record]
     for _ in range(MAX_DEPTH):
-        inside = (own.values() if isinstance(own, dict) else own for own in level)
+        inside = (
+            container.values() if isinstance(container, dict) else container for container in level
+        )
         if not (level := [v for values in inside for v in values if isinstance(v, list | dict)]):
             return
     raise InputError(f"{place}: {_TOO_DEEP}.")

@@ -100,11 +100,11 @@ class _Search:
     def _thread(self, place: str, first: dict[str, Any]) -> Iterator[Placed]:
         waiting, number = [first], 0
         while waiting:
-            own, where = waiting.pop(), f"{place}, reply {number}" if number else place
-            is_comment = self._is_comment(own)
-            waiting += reversed([reply for _, reply in self._take_from(own, where, is_comment)])
+            record, where = waiting.pop(), f"{place}, reply {number}" if number else place
+            is_comment = self._is_comment(record)
+            waiting += reversed([reply for _, reply in self._take_from(record, where, is_comment)])
             if is_comment:
-                yield where, own
+                yield where, record
             else:
                 self.skip(where)
             number += 1
@@ -124,24 +124,24 @@ class _Search:
             is_named = bool(_REPLIES.fullmatch(column_key(name).rpartition("_")[2]))
             in_replies = is_named or (in_replies and is_comment)
             is_list = isinstance(value, list)
-            objects = [own for own in (value if is_list else [value]) if isinstance(own, dict)]
+            objects = [item for item in (value if is_list else [value]) if isinstance(item, dict)]
             if in_replies:
-                objects = [_under_the_same_paths(own, self.options) for own in objects]
-            texts = [own for own in objects if self._is_comment(own)]
+                objects = [_under_the_same_paths(item, self.options) for item in objects]
+            texts = [item for item in objects if self._is_comment(item)]
             if comment:
-                are_comments = is_list and any(self._is_like(own, comment) for own in texts)
+                are_comments = is_list and any(self._is_like(item, comment) for item in texts)
             else:
                 are_comments = is_list or bool(self.options.text_column)
             if texts and (in_replies or are_comments):
-                found += [(f"{path} {n}", own) for n, own in enumerate(objects, start=1)]
+                found += [(f"{path} {n}", item) for n, item in enumerate(objects, start=1)]
                 del parent[name]
                 continue
-            for own in texts:
-                self._suggest(f"{path}.{_text_key(own)}", comment)
-                if not comment or self._text(own) not in self._text(comment):
+            for item in texts:
+                self._suggest(f"{path}.{_text_key(item)}", comment)
+                if not comment or self._text(item) not in self._text(comment):
                     self.skip(place)
-            for own in reversed(objects if comment or not texts else []):
-                waiting += [(own, key, f"{path}.{key}", in_replies) for key in _nested(own)]
+            for item in reversed(objects if comment or not texts else []):
+                waiting += [(item, key, f"{path}.{key}", in_replies) for key in _nested(item)]
         return found
 
     def _suggest(self, path: str, comment: object) -> None:
@@ -169,17 +169,17 @@ class _Search:
         """A service may put a `message` of its own, such as "Success", beside the comments."""
         if column_key(self.options.text_column or _text_key(item)) != "message" or _has_id(item):
             return False
-        holders = [item, *(own for own in item.values() if isinstance(own, dict))]
+        holders = [item, *(nested for nested in item.values() if isinstance(nested, dict))]
         listed = (
-            own
+            item
             for holder in holders
             for value in holder.values()
             if isinstance(value, list)
-            for own in value
-            if isinstance(own, dict) and self._is_comment(own)
+            for item in value
+            if isinstance(item, dict) and self._is_comment(item)
         )
         # A comment without an id has replies like itself.
-        return any(_has_id(own) or not own.keys() <= item.keys() for own in listed) and (
+        return any(_has_id(nested) or not nested.keys() <= item.keys() for nested in listed) and (
             not _AUTHOR.search(" ".join(item))
         )
 

@@ -23,15 +23,18 @@ def read_tables(files: Sequence[str | Path], options: ReadOptions) -> list[list[
         distinct.setdefault(key, file)
     tables, lacking = [], []
     for file in distinct.values():
-        own, missing = options, []
+        file_options, missing = options, []
         while True:
             try:
-                rows = read_rows(file, own)
+                rows = read_rows(file, file_options)
                 break
             except NoSuchColumn as error:
-                if len(distinct) == 1 or (without := _without(own, error.column)) == own:
+                if (
+                    len(distinct) == 1
+                    or (without := _without(file_options, error.column)) == file_options
+                ):
                     raise
-                own = without
+                file_options = without
                 missing.append(error)
         if not rows:
             # As a feedback file is until the first decision.

@@ -52,7 +52,8 @@ def unwrapped(cell: str) -> str:
         return cell
     texts = [joined(piece, "") for piece in pieces]
     is_wrapped = all(
-        isinstance(own, str) or (isinstance(own, dict) and _is_takeout_piece(own)) for own in texts
+        isinstance(part, str) or (isinstance(part, dict) and _is_takeout_piece(part))
+        for part in texts
     )
     return "".join(map(_piece_text, texts)) if is_wrapped else cell
 

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from onlstm_capsule.files import read_json
-from tests.support import browser_page, write_csv
+from tests.support import browser_page, made_up_rows, write_csv
 
 HOSTILE = "<img src=x onerror=alert(1)> [a](b) *c* \x1b[2J"
 
@@ -141,3 +141,12 @@ def test_a_hate_suite_is_judged_by_hate_and_misogyny_with_its_worst_kind_first(
     assert json.loads(cli("audit", adapter, table, "--json").out)["flags"] == "hate or misogyny"
     printed = cli("audit", adapter, table, "--report", tmp_path / "a.html").out
     assert re.findall(r"\b[a-d]_n?h\b", printed) == ["d_h", "a_h", "b_h", "c_nh"]
+
+
+def test_the_weakest_group_is_listed_first(cli, exported, tmp_path):
+    rows = [(text, kind, "forte") for _, text, kind in made_up_rows(10, 2, 1)]
+    rows += [(text, 1 - kind, "debole") for _, text, kind in made_up_rows(10, 2, 2)]
+    rows += [(text, kind, "alto") for _, text, kind in made_up_rows(10, 2, 3)]
+    table = write_csv(tmp_path / "a.csv", [("text", "label", "group"), *rows])
+    printed = cli("audit", exported["haspeede2"], table).out
+    assert printed.index("debole") < min(printed.index("alto"), printed.index("forte"))

@@ -209,3 +209,25 @@ def test_each_label_takes_its_own_threshold_and_a_site_can_store_them(cli, adapt
     assert stored == {"toxicity": 1, "hate": 0.0001, "misogyny": 1}
     refused = cli("predict", adapter, "--text", "a", "--threshold", "odio=0.3")
     assert refused.status == 2 and "odio" in refused.err
+
+
+def test_the_report_states_its_goal_and_is_written_though_the_pipe_is_closed(
+    cli, adapter, tmp_path, monkeypatch
+):
+    rows = [(text, n % 2) for n, (_, text, _) in enumerate(made_up_rows(30, 3, 1))]
+    table = write_csv(tmp_path / "a.csv", [("text", "hate"), *rows, ("oggi", ""), ("casa", -1)])
+    result = cli("evaluate", adapter, table, "--precision", 0.99, "--report", tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert result.status == 2 and "out of reach" in page and "left out: 2 of" in page
+
+    def closed(*_, **__):
+        raise BrokenPipeError(32, "Broken pipe")
+
+    monkeypatch.setattr("onlstm_capsule.cli.terminal.show", closed)
+    table = write_csv(
+        tmp_path / "b.csv", [("text", "hate", "group"), *((*row, "a") for row in rows)]
+    )
+    for command in ("evaluate", "audit"):
+        with suppress(BrokenPipeError):
+            cli(command, adapter, table, "--report", tmp_path / f"{command}.html")
+        assert (tmp_path / f"{command}.html").is_file()

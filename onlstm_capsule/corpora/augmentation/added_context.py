@@ -58,7 +58,7 @@ class AddedContext:
         self.task = task
         harmful = [r for r in rows if r.label_indices and len(r.text) <= _MOST_COMBINED_CHARACTERS]
         by_label = ([r for r in harmful if i in r.label_indices] for i in range(len(task.labels)))
-        self.harmful_by_label = [own for own in by_label if own]
+        self.harmful_by_label = [examples for examples in by_label if examples]
         self.regions = read_bundled(Path(__file__).with_name("names.tsv"))
         replies = read_bundled(Path(__file__).with_name("replies.tsv"))
         self.objections = [row["text"] for row in replies if row["stance"] == "rejects"]
