@@ -43,7 +43,7 @@ def _architecture(file: str, steps: Sequence[tuple[str, str]]) -> None:
         ends = {"patchA": first.get_bbox_patch(), "patchB": second.get_bbox_patch()}
         style = {"arrowstyle": "->", "connectionstyle": path, **ends}
         axes.annotate("", second.get_position(), first.get_position(), arrowprops=style)
-    axes.text((len(steps) - 1) / 2, -1.05, "the pooler output, 768", ha="center")
+    axes.text((len(steps) - 1) / 2, -0.85, "the pooler output, 768", ha="center")
     figure.savefig(PICTURES / file, dpi=100)
 
 
@@ -94,7 +94,8 @@ def report(_: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, browser_page() as page:
         table = ROOT / "onlstm_capsule" / "scoring" / "ready_checks_data" / "sentences.csv"
         command = [sys.executable, "-m", "onlstm_capsule", "evaluate", "moderation", str(table)]
-        command += ["--label-column", "expected", "--map", "any label=abuse", "--recall", "0.8"]
+        command += ["--label-column", "expected", "--recall", "0.8", "--map", "not abuse=harmless"]
+        command += ["--map", "any label=abuse", "--map", "profanity=abuse"]
         subprocess.run([*command, "--report", f"{folder}/a.html"], check=True)
         page.set_viewport_size({"width": 1000, "height": 1000})
         page.set_content(Path(folder, "a.html").read_text(encoding="utf-8"))
