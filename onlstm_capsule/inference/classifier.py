@@ -125,11 +125,14 @@ class Classifier:
         for member in self.backend.members:
             member.half_precision = is_on
 
-    @cached_property
+    @property
     def members(self) -> list["Classifier"]:
         """The single models behind it, which is itself unless it is an ensemble."""
-        if self.backend.members == [self.backend]:
-            return [self]
+        # Never cached as itself, or a replaced model would be freed only by the collector.
+        return [self] if self.backend.members == [self.backend] else self._members
+
+    @cached_property
+    def _members(self) -> list["Classifier"]:
         neutral = replace(self.overrides, positive=()).with_thresholds(None)
         return [Classifier(member).with_overrides(neutral) for member in self.backend.members]
 
@@ -219,15 +222,17 @@ class Classifier:
         by_label = dict(zip(self.labels, scores.tolist(), strict=True))
         return Prediction(given[0] if given else None, by_label, given)
 
-    @cached_property
+    @property
     def explainer(self) -> "Classifier":
         """The classifier that scores a text with and without each of its words.
 
         It has no margin, since a step from one member to all would pass for a word's weight.
         """
-        if (steady := self.backend.without_margin()) is self.backend:
-            return self
-        return Classifier(steady).with_overrides(self.overrides)
+        return self if self.backend.blend.margin is None else self._without_margin
+
+    @cached_property
+    def _without_margin(self) -> "Classifier":
+        return Classifier(self.backend.without_margin()).with_overrides(self.overrides)
 
     def explain(self, text: str) -> list[MarkedWord]:
         """Find the words that drove the score of the text's label, if it gets one.

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import onnxruntime
@@ -16,10 +17,27 @@ from modeling_onlstm_capsule.batches import ONNX_BATCH_TOKENS, Window, pad_batch
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.cores import default_threads
 from onlstm_capsule.errors import InputError, first_line
-from onlstm_capsule.files import read_json
+from onlstm_capsule.files import file_digest, read_json
 from onlstm_capsule.inference.backend import Backend, ScoredBatch
 from onlstm_capsule.labels.flagging import FlagRule
 from onlstm_capsule.models.export import GRAPH_FILE, WEIGHTS_FILE, read_export_record
+
+
+class _SharedTokenizer:
+    """One takes 250 MB and a second to load, and an adapted model has the same as its parent."""
+
+    _loaded: ClassVar[WeakValueDictionary[str, "_SharedTokenizer"]] = WeakValueDictionary()
+
+    def __init__(self, file: Path) -> None:
+        self.tokenizer = Tokenizer.from_file(str(file))
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+
+    @classmethod
+    def of(cls, file: Path) -> "_SharedTokenizer":
+        shared = cls._loaded.get(digest := file_digest(file)) or cls(file)
+        cls._loaded[digest] = shared
+        return shared
 
 
 class OnnxBackend(Backend):
@@ -33,12 +51,11 @@ class OnnxBackend(Backend):
         self.session_of_all_cores: onnxruntime.InferenceSession | None = None
         try:
             super().__init__(read_json(folder / "config.json"), self.record["max_length"])
-            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._shared = _SharedTokenizer.of(folder / "tokenizer.json")
             self.session = self._session(folder / GRAPH_FILE)
         except Exception as error:  # Neither library raises a narrower class.
             raise InputError(f"Cannot load the export {folder}: {first_line(error)}") from error
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
+        self.tokenizer = self._shared.tokenizer
 
     def source_digest(self, scorer: Scorer) -> str:
         return self.record["source_digest"]

@@ -92,7 +92,7 @@ def test_a_dry_run_lists_the_files_without_a_token_or_a_request(
     monkeypatch.delenv("HF_TOKEN")
     result = cli("push", model, REPO, "--dry-run", "--space")
     assert result.status == 0 and hub.calls == []
-    assert REPO_FILES | {"app.py"} <= set(result.out.split())
+    assert REPO_FILES | {"index.html", "model.onnx"} <= set(result.out.split())
 
 
 @pytest.mark.parametrize(

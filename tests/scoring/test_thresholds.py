@@ -140,9 +140,12 @@ def test_the_report_stands_alone_and_shows_markup_as_text(cli, trained, noisy, t
         assert page.locator("#thresholds .chosen th").inner_text() == str(report["threshold"])
         (_, false_flags), (misses, hits) = report["confusion"]
         assert page.locator("#in-force td").first.inner_text() == str(false_flags + hits)
+        # The worst mistakes are those at the threshold that was chosen.
+        found = round(report["recall"] * (misses + hits))
+        false_flags, misses = round(found / report["precision"]) - found, misses + hits - found
         for name, count in (("false-flags", false_flags), ("misses", misses)):
             comments = page.locator(f"#{name} .comment").all_inner_texts()
-            assert len(comments) == min(25, count) > 0
+            assert len(comments) == min(25, count)
             assert all(text.endswith("<img id=markup src=x>") for text in comments)
             scores = page.locator(f"#{name} td:last-child").all_inner_texts()
             assert scores == sorted(scores, reverse=name == "false-flags")

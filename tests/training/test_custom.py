@@ -97,7 +97,11 @@ def test_the_neutral_label_comes_first(tmp_path, names, changes, labels):
     [
         (("x", "", "ok"), [], "line 122: the text is empty"),
         (("x", "ciao", "minacia"), [], "line 122: the label 'minacia' is in only 1"),
-        (("x", "ciao", "ok|minaccia"), [], "line 122: 'ok|minaccia' looks like several labels"),
+        (
+            ("x", "ciao", "ok|minaccia"),
+            [],
+            "line 122: a label for harmless stands beside 'minaccia'",
+        ),
         (ROWS[0], ["--label-column", "voto"], "no column is named 'voto'"),
         (ROWS[0], ["--neutral-label", "no"], "--neutral-label no is not one of"),
         (ROWS[0], ["--class-weights", "odio=2"], "name 'odio', which is not one of"),
@@ -188,7 +192,7 @@ def test_a_model_started_from_ours_keeps_its_head_and_its_licence(train_custom, 
 def test_a_new_label_leaves_the_others_their_last_layer(tiny_recipe, adapter):
     recipe = tiny_recipe("moderation", f"model.backbone={adapter}", "adapter.rank=4")
     model = built(recipe, ["threat", "Hate", "toxicity", "insult"], multi_label=True).eval()
-    old = Classifier.load(adapter, fp32=True)
+    old = Classifier.load(adapter, fp32=True).backend
     batch = old.tokenizer(["oggi sole", "pioggia casa"], padding=True, return_tensors="pt")
     torch.testing.assert_close(
         model(**batch).logits[:, [2, 1]], old.model(**batch).logits[:, :2], atol=1e-4, rtol=0

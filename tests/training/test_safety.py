@@ -190,7 +190,8 @@ def test_evaluate_tells_the_rows_that_were_learnt_from_the_rest(cli, trained, ex
     table = write_csv(tmp_path / "a.csv", [("text", "label"), *rows])
     rest = [row for row, (i, *_) in zip(rows, made_up_rows(100, 2, 1), strict=True) if i in unseen]
     apart = write_csv(tmp_path / "b.csv", [("text", "label"), *rest])
-    whole, fair = (json.loads(cli("evaluate", model, f, "--json").out) for f in (table, apart))
+    options = ("--json", "--neutral-label", 0)
+    whole, fair = (json.loads(cli("evaluate", model, f, *options).out) for f in (table, apart))
     assert whole["rows"] == 100 and fair["overlap"]["rows"] == 0
     assert whole["overlap"] == {"rows": 100 - len(unseen), "score_without": fair["score"]}
     assert f"trained on {100 - len(unseen)} of these rows" in cli("evaluate", model, table).out
