@@ -20,14 +20,13 @@ import numpy as np
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.adapting.review import write_sheet
-from onlstm_capsule.adapting.site_labels import MAX_ROWS
 from onlstm_capsule.cli import main as command
 from onlstm_capsule.inference.onnx_backend import OnnxBackend
 from onlstm_capsule.tables.reader import read_rows
 
 FORMATS = ("csv", "jsonl", "xlsx", "parquet")
 SCORED_FOR_REAL = 2000
-MOST_EXPLAINED = 1000
+SMALL_FILE = 1000
 
 
 def jobs(model: str, folder: Path, rows: int) -> Iterator[tuple[str, list[Any]]]:
@@ -36,7 +35,7 @@ def jobs(model: str, folder: Path, rows: int) -> Iterator[tuple[str, list[Any]]]
     for suffix in FORMATS:
         files = [folder / f"in.{suffix}", "--output", folder / f"out.{suffix}", anew]
         yield f"predict, {suffix} in and out", ["predict", model, *files]
-    if rows <= MOST_EXPLAINED:
+    if rows <= SMALL_FILE:
         yield "predict --explain", ["predict", model, table, "--explain"]
     yield "evaluate --report", ["evaluate", model, table, "--report", folder / "a.html", anew]
     yield "evaluate --hold", ["evaluate", model, table, "--hold", 0.02]
@@ -45,14 +44,18 @@ def jobs(model: str, folder: Path, rows: int) -> Iterator[tuple[str, list[Any]]]
         "review --next",
         ["review", model, table, "--next", 100, "--output", folder / "a.csv", anew],
     )
-    if rows <= MAX_ROWS:
+    # From 2,000 rows it trains, which takes minutes.
+    if rows <= SMALL_FILE:
         yield "adapt", ["adapt", model, table, "--output", folder / "adapted", anew]
 
 
 def seconds_of(arguments: Sequence[Any]) -> float:
     """Run a command in this process, so that its imports are paid for once."""
     start, errors = time.perf_counter(), io.StringIO()
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(errors):
+    with (
+        contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())),
+        contextlib.redirect_stderr(errors),
+    ):
         try:
             command(list(map(str, arguments)))
         except SystemExit as stop:
@@ -95,8 +98,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, patch.object(OnnxBackend, "_run", recall):
             for suffix in FORMATS:
                 write_sheet(records, Path(folder, f"in.{suffix}"))
+            seconds_of(["predict", arguments.model, Path(folder, "in.jsonl")])
             for name, job in jobs(arguments.model, Path(folder), rows):
-                # A small file is run twice, and the first run fills the memory.
+                # A small file is run twice, since the first run pays for imports.
                 seconds = min(seconds_of(job) for _ in range(1 + (rows <= SCORED_FOR_REAL)))
                 print(f"| {name} | {seconds:.1f} |", flush=True)
 

@@ -9,10 +9,11 @@ import torch
 from torch import nn
 
 from modeling_onlstm_capsule.encoders import last_layer
+from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.adapting.policy import Policy
 from onlstm_capsule.corpora.credits import model_licence, stored_credits, with_own_table
 from onlstm_capsule.inference.classifier import Classifier
-from onlstm_capsule.inference.torch_backend import TorchBackend
+from onlstm_capsule.inference.torch_backend import network_digest
 from onlstm_capsule.models.ensemble import member_names, write_ensemble
 from onlstm_capsule.models.model import Model
 from onlstm_capsule.models.resolving import resolve
@@ -61,7 +62,7 @@ def _save_member(
     has_learnt: bool,
 ) -> None:
     source = model.in_pytorch("")
-    weights = source.weights_on_demand()
+    network = source.network_on_demand()
     credits, fields = (
         with_own_table(start.config) if has_learnt else (stored_credits(start.config), {})
     )
@@ -69,20 +70,20 @@ def _save_member(
     if start.task.multi_label:
         fields["problem_type"] = "multi_label_classification"
     if policy:
-        _fold(policy, last_layer(weights.network), start.scorer.calibration_temperature)
+        _fold(policy, last_layer(network), start.scorer.calibration_temperature)
         fields |= {
             "id2label": dict(enumerate(policy.labels)),
             "label2id": {label: index for index, label in enumerate(policy.labels)},
             "neutral_label_id": start.scorer.neutral_label_id,
             "calibration_temperature": 1.0,
         }
-    source.write_adapted(weights, fields, model_licence(credits), folder)
+    source.write_adapted(network, fields, model_licence(credits), folder)
 
     def written_digest() -> str:
         # The network in memory is now the one that was written, but for its config.
         config = resolve(folder).in_pytorch("").config()
-        weights.network.config = type(weights.network.config)(**config)
-        return Classifier(TorchBackend(weights)).source_digest
+        config = type(network.config)(**config).to_dict()
+        return network_digest(network, config, Scorer.from_config(config), start.window_length)
 
     source.lend_graph(folder, written_digest)
 

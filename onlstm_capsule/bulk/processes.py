@@ -29,7 +29,8 @@ class LaunchedProcesses(Processes):
     """Waits for the other processes to start."""
 
     def __init__(self, on_cpu: bool) -> None:
-        import torch
+        # Imported later, it would keep the group alive, whose threads then abort the exit.
+        import torch.distributed.nn
         from accelerate import PartialState
 
         forced = os.getenv("ACCELERATE_USE_CPU", "").lower() == "true"

@@ -1,8 +1,9 @@
 """Scoring with PyTorch weights."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 from numpy.typing import NDArray
@@ -28,12 +29,29 @@ _PROBE_TEXTS = ("Buongiorno a tutti", "Andate via, non vi vogliamo qui")
 
 def load_weights(source: TorchModel, device: str | None = None, on_demand: bool = False) -> Weights:
     """Load a model onto `device` or, without one, onto a GPU if there is one."""
-    weights = source.weights_on_demand() if on_demand else source.weights()
+    weights = (
+        Weights(source.network_on_demand(), source.tokenizer()) if on_demand else source.weights()
+    )
     # A sum is finite only if all its terms are.
     if not all(weight.sum().isfinite() for weight in weights.network.parameters()):
         raise InputError(f"{source}: {DIVERGED}")
     weights.network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     return weights
+
+
+def network_digest(
+    network: Any, config: Mapping[str, Any], scorer: Scorer, window_length: int
+) -> str:
+    """Hash a network's weights, with all else that decides its scores but the tokenizer."""
+    names = {int(index): label for index, label in config["id2label"].items()}
+    labels = tuple(names[index] for index in range(len(names)))
+    digest = hashlib.sha256(repr((labels, scorer, window_length)).encode())
+    if thresholds := config.get("label_thresholds"):
+        digest.update(repr(sorted(thresholds.items())).encode())
+    for name in sorted(network.state_dict()):
+        for rows in in_parts(network, name):
+            digest.update(rows.cpu().contiguous().numpy().data)
+    return digest.hexdigest()
 
 
 class TorchBackend(Backend):
@@ -46,13 +64,7 @@ class TorchBackend(Backend):
         self.half_precision = self.model.device.type == "cuda"
 
     def source_digest(self, scorer: Scorer) -> str:
-        digest = hashlib.sha256(repr((self.labels, scorer, self.window_length)).encode())
-        if thresholds := self.config.get("label_thresholds"):
-            digest.update(repr(sorted(thresholds.items())).encode())
-        for name in sorted(self.model.state_dict()):
-            for rows in in_parts(self.model, name):
-                digest.update(rows.cpu().contiguous().numpy().data)
-        return digest.hexdigest()
+        return network_digest(self.model, self.config, scorer, self.window_length)
 
     def fingerprint(self) -> list[float]:
         # In fp32, so that a run that began on a GPU may go on anywhere.

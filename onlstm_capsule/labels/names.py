@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from modeling_onlstm_capsule.labels import sounds_neutral
 from onlstm_capsule.errors import InputError
@@ -21,7 +22,12 @@ IDENTITY_LABELS = ("hate", "misogyny", "misogynous", "misogynous_aggressive")
 
 def label_key(cell: object) -> str:
     """Normalise a label's letter case and spaces, and drop the ".0" that pandas adds."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", column_key(as_text(cell)))
+    return _key(as_text(cell))
+
+
+@lru_cache(maxsize=1024)
+def _key(text: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", column_key(text))
 
 
 def no_neutral_label(whose: str, labels: Sequence[str]) -> InputError:

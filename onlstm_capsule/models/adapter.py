@@ -107,12 +107,11 @@ class Adapter(TorchModel):
     def weights(self) -> Weights:
         return Weights(self.start(None, None).network, self.tokenizer())
 
-    def weights_on_demand(self) -> Weights:
+    def network_on_demand(self) -> Any:
         from onlstm_capsule.models.on_demand import network_on_demand
 
         with self._loading():
-            network = network_on_demand(self.folder, self.record())
-        return Weights(network, self.tokenizer())
+            return network_on_demand(self.folder, self.record())
 
     def start(self, config: Any, rank_and_alpha: tuple[int, float] | None) -> Start:
         """New adapters go on from its factors, on its base. Anything else starts from the merge."""
@@ -139,15 +138,15 @@ class Adapter(TorchModel):
         save_checkpoint(weights, folder)
 
     def write_adapted(
-        self, weights: Weights, fields: Mapping[str, Any], licence: str | None, folder: Path
+        self, network: Any, fields: Mapping[str, Any], licence: str | None, folder: Path
     ) -> None:
         from safetensors.torch import load_file
 
         from modeling_onlstm_capsule.encoders import last_layer
 
-        names = {weight: name for name, weight in weights.network.named_parameters()}
+        names = {weight: name for name, weight in network.named_parameters()}
         # In fp32, since large weights on features that hardly vary would not survive rounding.
-        layer = {names[part]: part.data for part in last_layer(weights.network).parameters()}
+        layer = {names[part]: part.data for part in last_layer(network).parameters()}
         record = self.record()
         record.config |= fields
         record.temperature, record.licence = 1.0, licence

@@ -137,10 +137,10 @@ class Checkpoint(TorchModel):
         standalone.copy_code(folder)
 
     def write_adapted(
-        self, weights: Weights, fields: Mapping[str, Any], licence: str | None, folder: Path
+        self, network: Any, fields: Mapping[str, Any], licence: str | None, folder: Path
     ) -> None:
-        weights.network.config.update(fields)
-        save_checkpoint(weights, folder)
+        network.config.update(fields)
+        save_checkpoint(Weights(network, self.tokenizer()), folder)
 
 
 def save_checkpoint(weights: Weights, folder: Path) -> None:

@@ -111,9 +111,9 @@ class TorchModel(Model):
     def weights(self) -> Weights:
         """Load it on the CPU, in fp32. No code that comes with the model is run."""
 
-    def weights_on_demand(self) -> Weights:
+    def network_on_demand(self) -> Any:
         """Load it in as little memory as it allows, only to be read or to score a few texts."""
-        return self.weights()
+        return self.weights().network
 
     @abstractmethod
     def start(self, config: Any, rank_and_alpha: tuple[int, float] | None) -> Start:
@@ -132,9 +132,9 @@ class TorchModel(Model):
 
     @abstractmethod
     def write_adapted(
-        self, weights: Weights, fields: Mapping[str, Any], licence: str | None, folder: Path
+        self, network: Any, fields: Mapping[str, Any], licence: str | None, folder: Path
     ) -> None:
-        """Write a model of the same kind, with the last layer of `weights` and these `fields`."""
+        """Write a model of the same kind, with the last layer of `network` and these `fields`."""
 
     def lend_graph(self, child: Path, source_digest: Callable[[], str]) -> None:
         """Let a model that `write_adapted` wrote reuse this one's cached graph, if it has one."""

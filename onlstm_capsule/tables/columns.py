@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from onlstm_capsule.errors import InputError
 
@@ -63,12 +64,14 @@ class Columns:
 
 def column_key(name: object) -> str:
     """Normalise a name's letter case and stray spaces."""
-    return "" if name is None else " ".join(_composed(str(name)).split()).casefold()
+    return "" if name is None else _key(str(name))
 
 
-def _composed(text: str) -> str:
-    """macOS spells an accented letter with two characters, and Windows with one."""
-    return unicodedata.normalize("NFC", text)
+# Every row asks for the same few names.
+@lru_cache(maxsize=1024)
+def _key(name: str) -> str:
+    # macOS spells an accented letter with two characters, and Windows with one.
+    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
 
 
 def usual_columns(keys: Iterable[str], role: str) -> list[str]:

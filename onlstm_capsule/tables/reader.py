@@ -37,6 +37,9 @@ class Table:
     source: str
     options: ReadOptions
     is_piped: bool = False
+    # A workbook is slow to parse, and holds all its texts in memory anyway.
+    keeps_workbook: bool = False
+    _kept: list[Row] | None = field(default=None, init=False)
     _version: tuple[int, ...] = field(init=False)
     _signature: bytes = field(init=False)
 
@@ -75,7 +78,10 @@ class Table:
         if self.suffix in _WORKBOOK_SUFFIXES:
             from onlstm_capsule.tables.workbook import read_workbook
 
-            return read_workbook(self.path, self.source, self.options)
+            rows = read_workbook(self.path, self.source, self.options)
+            if self.keeps_workbook and self._kept is None:
+                self._kept = list(rows)
+            return rows if self._kept is None else iter(self._kept)
         if self.suffix == ".parquet":
             from onlstm_capsule.tables.parquet import read_parquet
 
@@ -123,12 +129,12 @@ def open_table(path: str | Path, options: ReadOptions | None = None) -> Iterator
         raise InputError(f"{source}: {error.strerror}.") from error
     with opened as stream:
         if not is_stdin and Path(path).is_file():
-            yield Table(Path(path), source, options)
+            yield Table(Path(path), source, options, keeps_workbook=True)
             return
         with tempfile.TemporaryDirectory() as folder:
             with Path(folder, "input").open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
-            yield Table(Path(folder, "input"), source, options, is_piped=True)
+            yield Table(Path(folder, "input"), source, options, is_piped=True, keeps_workbook=True)
 
 
 def read_rows(path: str | Path, options: ReadOptions | None = None) -> list[Row]:
