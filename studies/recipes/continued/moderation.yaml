@@ -1,0 +1,39 @@
+# One more stage on the moderation of 0.3.0, with today's text rules and corpora. Run it on the
+# commit in the model's metrics.json, where its backbone and its teacher are the ones that it had.
+guided_by: The validation rows set its thresholds, which flatters its figures on them a little. They come from SENTIPOLC
+  (Barbieri et al. 2016) and HaSpeeDe 2018 (Bosco et al. 2018), which are not for commercial use and were never
+  learnt. HateCheck, every fifth of Jigsaw's Italian rows, AMI's training tweets, and model-written hard sentences
+  and names also guided its settings. AMI's test set and 1,889 model-labelled comments under newspapers' posts helped
+  to choose the large encoder.
+model:
+  architecture: onlstm_capsule
+  backbone: moderation
+  lowercase: true
+  sentence_window: 32
+  window_overlap: 0.125
+  head: {num_feature_layers: 1}
+adapter: {rank: 16}
+data:
+  labels: [toxicity, insult, profanity, threat, hate, misogyny]
+  validation: [sentipolc, facebook-comments]
+  mixture:
+    football:
+      copies: {slurs: 0.5, named: 0.02}
+    twittiro:
+      copies: {named: 0.15}
+    pejorativity:
+      copies: {named: 0.2, disguised: 0.2}
+    jigsaw-italian: null
+    dynabench: {rows: 5000, max_characters: 110}
+    written-news: {rows: 1500, unlabelled: true}
+    written-italian: null
+    written-comments:
+      copies: {names: 0.6, named: 0.25, disguised: 0.15, hashtag: 0.1, joined: 0.15, combined: 0.5, wrapped: 0.1,
+        replied: 0.06}
+    common-voice:
+      rows: 400
+      copies: {slurs: 1}
+  split_seed: 2
+training: {epochs: 1, batch_size: 32, learning_rate: 0.0002, head_learning_rate: 0.0005, warmup_share: 0.04, frozen_layers: 4,
+  encoder_dropout: false, fit_thresholds: true, miss_weight: 1.5, checkpoint_steps: 2000}
+distillation: {teacher: studies/stages/moderation-large/stage-2, label_share: 1, splices_per_row: 0, temperature: 1}
