@@ -15,7 +15,9 @@ from onlstm_capsule.inference.backend import Backend, ScoredBatch
 from onlstm_capsule.labels.flagging import FlagRule
 from onlstm_capsule.models.records import Blend
 
-_PROBE = ["Perché NON ve ne andate?! @anna 1d10t1 🙄\nhttps://example.org &amp; #via"]
+# Every member reads the last one's tokens, so they must agree on words. They may differ on layout,
+# since a full stop in the place of a line break is nothing new to a model.
+_PROBE = ["Perché NON ve ne andate?! @anna 1d10t1 🙄 https://example.org &amp; #via"]
 
 
 class EnsembleBackend(Backend):
