@@ -19,22 +19,24 @@ data:
   validation: [sentipolc, facebook-comments]
   mixture:
     football:
-      copies: {slurs: 0.5, named: 0.02}
-    twittiro:
-      copies: {named: 0.15}
-    pejorativity:
-      copies: {named: 0.2, disguised: 0.2}
-    jigsaw-italian: null
-    dynabench: {rows: 5000, max_characters: 110}
-    written-news: {rows: 1500, unlabelled: true}
-    written-italian: null
+      rows: 5000
+      copies: {named: 0.02}
+    twittiro: {rows: 800}
+    dynabench: {rows: 1500, max_characters: 110, label_share: 0.5}
+    written-news: {rows: 400, unlabelled: true}
     written-comments:
-      copies: {names: 0.6, named: 0.25, disguised: 0.15, hashtag: 0.1, joined: 0.15, combined: 0.5, wrapped: 0.1,
-        replied: 0.06}
+      rows: 1500
+      label_share: 0.7
+      copies: {names: 0.6, named: 0.15, joined: 0.15, combined: 0.7, slurs: 0.5}
     common-voice:
-      rows: 400
+      rows: 500
+      label_share: 0.7
       copies: {slurs: 1}
   split_seed: 2
-training: {epochs: 2, batch_size: 32, learning_rate: 0.00025, head_learning_rate: 0.0005, warmup_share: 0.04, encoder_dropout: false,
+training: {epochs: 1, batch_size: 32, learning_rate: 0.00015, head_learning_rate: 0.00015, warmup_share: 0.04, encoder_dropout: false,
   fit_thresholds: true, miss_weight: 1.5, checkpoint_steps: 2000}
-distillation: {teacher: studies/stages/moderation-large/stage-2, label_share: 1, splices_per_row: 0, temperature: 1}
+distillation:
+  teacher: [moderation-small, moderation]
+  label_share: 0.1
+  splices_per_row: 0
+  temperature: 1
