@@ -26,17 +26,13 @@ data:
     written-news: {rows: 400, unlabelled: true}
     written-comments:
       rows: 1500
-      label_share: 0.7
+      label_share: 0.8
       copies: {names: 0.6, named: 0.15, joined: 0.15, combined: 0.7, slurs: 0.5}
     common-voice:
       rows: 500
-      label_share: 0.7
+      label_share: 0.8
       copies: {slurs: 1}
   split_seed: 2
-training: {epochs: 1, batch_size: 32, learning_rate: 0.00015, head_learning_rate: 0.00015, warmup_share: 0.04, encoder_dropout: false,
+training: {epochs: 1, batch_size: 32, learning_rate: 0.0001, head_learning_rate: 0.0001, warmup_share: 0.04, encoder_dropout: false,
   fit_thresholds: true, miss_weight: 1.5, checkpoint_steps: 2000}
-distillation:
-  teacher: [moderation-small, moderation]
-  label_share: 0.1
-  splices_per_row: 0
-  temperature: 1
+distillation: {teacher: moderation-small, label_share: 0.1, splices_per_row: 0, temperature: 1}
