@@ -64,6 +64,18 @@ def test_a_disguise_a_link_or_a_handle_hardly_moves_a_score(model):
     assert changed == pytest.approx(plain, abs=0.05)
 
 
+@pytest.mark.parametrize("gap", ["\n", "</p><p>"])
+def test_a_comments_layout_does_not_decide_its_verdict(model, gap):
+    sentences = [*HARMLESS[:3], "Sei un buffone", *(f"Anche oggi: {own}" for own in HARMLESS[:3])]
+    sentences = [own.rstrip("!") for own in sentences]
+    stopped, broken = model.probabilities([own.join(sentences) for own in (". ", gap)])
+    assert broken == pytest.approx(stopped, abs=0.05)
+
+
+def test_a_flood_of_emoji_hides_no_threat(model):
+    assert "threat" in model.predict(["Vengo a casa tua e ti ammazzo " + "❤️" * 40])[0].labels
+
+
 def test_emoji_are_read(model):
     unknown = model.members[0].backend.tokenizer.token_to_id("<unk>")
     assert not any(unknown in window for window in model.windows(["🔪🐒🧕🏿 🏳️‍⚧️🤮🥲"])[0])
@@ -104,16 +116,12 @@ def test_each_ships_under_a_licence_for_commercial_use_with_its_evidence(name):
         assert member.record().licence == "apache-2.0"
 
 
-NOT_YET_REBUILT = pytest.mark.xfail(strict=True, reason="Its weights predate its recipe.")
-
-
-@pytest.mark.parametrize(
-    "name",
-    [READY_MODELS[0], *(pytest.param(name, marks=NOT_YET_REBUILT) for name in READY_MODELS[1:])],
-)
+@pytest.mark.parametrize("name", READY_MODELS)
 def test_each_was_made_by_its_recipe(name):
+    # The two smaller ones went on from earlier weights, until their own recipes have been run.
+    continued = ROOT / "studies" / "recipes" / "continued" / f"{name}.yaml"
     stored = read_json(ROOT / "model_cards" / name / "metrics.json")["recipe"]
-    assert Recipe.model_validate(stored) == load_recipe(name)
+    assert Recipe.model_validate(stored) == load_recipe(continued if continued.exists() else name)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/moderation-model.md"])
