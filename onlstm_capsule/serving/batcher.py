@@ -15,7 +15,7 @@ QUEUE_CHARACTERS = 500_000
 # Requests up to this size have a queue of their own, which long ones cannot fill.
 SHORT_CHARACTERS, SHORT_TEXTS = 1000, 8
 # The part of each batch that long requests get, however many short ones wait.
-LONG_TOKENS = BATCH_TOKENS // 2
+LONG_TOKENS = BATCH_TOKENS * 2 // 5
 
 
 class QueueFull(Exception):
@@ -43,7 +43,7 @@ class _Job:
 
 
 class Batcher:
-    """Scores one batch at a time, on a thread. The requests with the least left to do go first."""
+    """Scores one batch at a time. Short requests go in turn, and long ones shortest first."""
 
     def __init__(
         self,
@@ -104,9 +104,9 @@ class Batcher:
         # The oldest always gets a window, so that no stream of short requests starves it.
         shares = {ready[0]: [ready[0].unscored.pop()]}
         taken = len(shares[ready[0]][0])
-        ready.sort(key=lambda job: sum(map(len, job.unscored)))
-        long = [job for job in ready if not job.is_short]
-        for jobs, most in ((long, LONG_TOKENS), (ready, BATCH_TOKENS)):
+        short, long = ([job for job in ready if job.is_short == kind] for kind in (True, False))
+        long.sort(key=lambda job: sum(map(len, job.unscored)))
+        for jobs, most in ((long, LONG_TOKENS), (short + long, BATCH_TOKENS)):
             for job in jobs:
                 while job.unscored and taken < most:
                     shares.setdefault(job, []).append(window := job.unscored.pop())

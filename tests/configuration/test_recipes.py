@@ -10,7 +10,7 @@ def test_the_promised_recipes_ship():
 
 
 @pytest.mark.parametrize(
-    "name", [*recipe_names(), *sorted(map(str, ROOT.glob("studies/recipes/*")))]
+    "name", [*recipe_names(), *sorted(map(str, ROOT.glob("studies/recipes/**/*.yaml")))]
 )
 def test_a_dumped_recipe_loads_as_itself(name, tmp_path):
     (tmp_path / "copy.yaml").write_text(dump_recipe(load_recipe(name)))

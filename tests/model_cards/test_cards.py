@@ -43,7 +43,7 @@ def test_a_runs_card_holds_its_scores_and_its_models_own_outputs(trained, backbo
     assert "no commercial use" in card.text and "epochs: 8" in card.text
     # On the Hub, "ami" is a corpus of meetings.
     assert {result.dataset_type for result in data.eval_results} <= {"haspeede-2", "ami-2020"}
-    assert data.datasets is None
+    assert data.datasets == (["evalitahf/hatespeech_detection"] if name == "haspeede2" else None)
     assert str(backbone) not in card.content and data.base_model is None
 
 

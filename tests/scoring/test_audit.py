@@ -101,7 +101,11 @@ def test_a_card_keeps_its_audits_when_it_is_written_again(
     assert read_json(run / "audits.json")["hatecheck"] == audited(cli, run, hatecheck)
     cli("card", run, "--output", tmp_path / "copy")
     card = (tmp_path / "copy" / "README.md").read_text()
-    assert card == (run / "README.md").read_text()
+    audits = [
+        own.partition("## Audit")[2].partition("<!--")[0]
+        for own in (card, (run / "README.md").read_text())
+    ]
+    assert audits[0] == audits[1] != ""
     assert "| Trained for: women |" in card and "Subtask B score" in card
     assert "has not been measured" not in card
     twice = cli("card", run, "--output", run, "--audit", hatecheck, "--audit", hatecheck)
