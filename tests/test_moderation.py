@@ -72,8 +72,9 @@ def test_a_comments_layout_does_not_decide_its_verdict(model, gap):
     assert broken == pytest.approx(stopped, abs=0.05)
 
 
-def test_a_flood_of_emoji_hides_no_threat(model):
-    assert "threat" in model.predict(["Vengo a casa tua e ti ammazzo " + "❤️" * 40])[0].labels
+def test_a_flood_of_emoji_scores_as_a_few_do(model):
+    few, flood = model.probabilities([f"Ti ammazzo {'❤️' * count}" for count in (4, 2600)])
+    assert flood == pytest.approx(few, abs=1e-6)
 
 
 def test_emoji_are_read(model):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+from threadpoolctl import threadpool_limits
 
 from onlstm_capsule.adapting.features import Features, blended_scores, own_scores
 from onlstm_capsule.adapting.regression import Evidence, Line, fit_line
@@ -42,6 +43,8 @@ def policy_scores(
     return blended_scores([policy.logits(member) for policy, member in pairs], classifier)
 
 
+# On problems this small, the BLAS threads of numpy and scipy mostly wait for each other.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit_policies(
     classifier: Classifier,
     features: Sequence[Features],
