@@ -75,7 +75,8 @@ def main() -> None:
     classifier, start = Classifier.load(arguments.model), time.perf_counter()
     flags = classifier.rule.flags(classifier.probabilities(texts[:SCORED_FOR_REAL]))
     rate = len(flags) / (time.perf_counter() - start)
-    run, remembered = OnnxBackend._run, {}
+    run = OnnxBackend._run
+    remembered: dict[object, Any] = {}
 
     def recall(backend: OnnxBackend, batch: list[Any], session: Any = None) -> Any:
         # A numbered repeat of a text gets the answer to its first tokens.
