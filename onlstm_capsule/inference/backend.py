@@ -24,6 +24,12 @@ DIVERGED = (
 ScoredBatch = tuple[list[Window], NDArray]
 
 
+def labels_in_order(config: Mapping[str, Any]) -> tuple[str, ...]:
+    """List a config's labels by their index, which JSON stores as text."""
+    names = {int(index): label for index, label in config["id2label"].items()}
+    return tuple(names[index] for index in range(len(names)))
+
+
 class Backend(ABC):
     """Turns texts into tokens, and windows of tokens into logits."""
 
@@ -33,8 +39,7 @@ class Backend(ABC):
 
     def __init__(self, config: Mapping[str, Any], max_length: int) -> None:
         self.config = config
-        names = {int(index): label for index, label in config["id2label"].items()}
-        self.labels = tuple(names[index] for index in range(len(names)))
+        self.labels = labels_in_order(config)
         self.scorer = Scorer.from_config(config)
         self.task = task_for(self.labels, multi_label=self.scorer.activation == "sigmoid")
         self.window_length = window_length(config, max_length)

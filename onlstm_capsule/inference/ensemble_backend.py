@@ -52,8 +52,6 @@ class EnsembleBackend(Backend):
         return [*numbers, self.blend.temperature, *([] if margin is None else [margin])]
 
     def without_margin(self) -> Backend:
-        if self.blend.margin is None:
-            return self
         steady = copy.copy(self)
         steady.blend = self.blend.model_copy(update={"margin": None})
         return steady

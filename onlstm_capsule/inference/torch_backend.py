@@ -19,7 +19,7 @@ from modeling_onlstm_capsule.encoders import last_layer
 from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.cores import limit_torch_threads
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.inference.backend import DIVERGED, Backend, ScoredBatch
+from onlstm_capsule.inference.backend import DIVERGED, Backend, ScoredBatch, labels_in_order
 from onlstm_capsule.labels.flagging import FlagRule
 from onlstm_capsule.models.model import TorchModel, Weights
 from onlstm_capsule.models.on_demand import in_parts
@@ -43,9 +43,7 @@ def network_digest(
     network: Any, config: Mapping[str, Any], scorer: Scorer, window_length: int
 ) -> str:
     """Hash a network's weights, with all else that decides its scores but the tokenizer."""
-    names = {int(index): label for index, label in config["id2label"].items()}
-    labels = tuple(names[index] for index in range(len(names)))
-    digest = hashlib.sha256(repr((labels, scorer, window_length)).encode())
+    digest = hashlib.sha256(repr((labels_in_order(config), scorer, window_length)).encode())
     if thresholds := config.get("label_thresholds"):
         digest.update(repr(sorted(thresholds.items())).encode())
     for name in sorted(network.state_dict()):

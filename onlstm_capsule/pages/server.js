@@ -1,4 +1,4 @@
-import { byId, element, objection, showVerdict } from "./verdict.js";
+import { byId, element, newRequest, objection, showVerdict } from "./verdict.js";
 
 const SECONDS_TO_WAIT = 60;
 
@@ -57,21 +57,9 @@ async function explain(text, signal) {
   throw new Refusal(answer.error, response.status < 500 ? "comment" : "submit");
 }
 
-let pending = new AbortController();
-
-// A verdict, shown or still on its way, is of the comment as it was.
-function forget() {
-  pending.abort();
-  byId("result").hidden = true;
-  byId("error").textContent = "";
-  byId("submit").textContent = "Score";
-}
-
-byId("comment").addEventListener("input", forget);
 byId("form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  forget();
-  const own = (pending = new AbortController());
+  const own = newRequest();
   const clock = setTimeout(() => own.abort("late"), 1000 * SECONDS_TO_WAIT);
   const text = byId("comment").value;
   byId("submit").textContent = "Scoring…";

@@ -1,7 +1,7 @@
 // The page that scores comments on the visitor's own machine.
 
 import { loadModel } from "./model.js";
-import { byId, objection, showVerdict } from "./verdict.js";
+import { byId, newRequest, objection, showVerdict } from "./verdict.js";
 
 const megabytes = (bytes) => Math.round(bytes / 1e6);
 
@@ -24,21 +24,9 @@ model.then(
   },
 );
 
-let pending = new AbortController();
-
-// A verdict, shown or still on its way, is of the comment as it was.
-function forget() {
-  pending.abort();
-  byId("result").hidden = true;
-  byId("error").textContent = "";
-  byId("submit").textContent = "Score";
-}
-
-byId("comment").addEventListener("input", forget);
 byId("form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  forget();
-  const [{ signal }, text] = [(pending = new AbortController()), byId("comment").value];
+  const [{ signal }, text] = [newRequest(), byId("comment").value];
   try {
     if (objection(text)) throw new Error(objection(text));
     byId("submit").textContent = "Scoring…";

@@ -53,3 +53,21 @@ export function showVerdict(heldFor, scores, thresholds, counted) {
   byId("scores").replaceChildren(...rows);
   byId("result").hidden = false;
 }
+
+let pending = new AbortController();
+
+// A verdict, shown or still on its way, is of the comment as it was.
+function forget() {
+  pending.abort();
+  byId("result").hidden = true;
+  byId("error").textContent = "";
+  byId("submit").textContent = "Score";
+}
+
+byId("comment").addEventListener("input", forget);
+
+// The controller of the next verdict, which an edit or a later request aborts.
+export function newRequest() {
+  forget();
+  return (pending = new AbortController());
+}

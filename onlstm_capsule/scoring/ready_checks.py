@@ -21,6 +21,7 @@ from onlstm_capsule.corpora.augmentation.slurs import SLURS
 from onlstm_capsule.corpora.examples import Example, label_table
 from onlstm_capsule.corpora.reading import read_split
 from onlstm_capsule.inference.classifier import Classifier
+from onlstm_capsule.labels.attributes import CORAL_THRESHOLD
 from onlstm_capsule.labels.classes import ClassRules
 from onlstm_capsule.labels.tasks import task_for
 from onlstm_capsule.scoring.audit_figures import score_slice
@@ -28,7 +29,6 @@ from onlstm_capsule.scoring.contrast import auc_interval
 from onlstm_capsule.scoring.reliability import calibration_error
 
 SENTENCES = Path(__file__).with_name("ready_checks_data")
-CORAL_THRESHOLD = 0.8
 LONG_TEXTS = 50
 ABUSE = ("toxicity", "insult", "threat", "hate", "misogyny")
 POLICY = task_for((*ABUSE, "profanity"), multi_label=True)
