@@ -27,19 +27,20 @@ data:
     twittiro: {copies: {named: 0.15}}
     pejorativity: {copies: {named: 0.2, disguised: 0.2}}
     jigsaw-italian:
-    jigsaw-translated: {rows: 900, balanced: true, max_characters: 250}
-    dynabench: {rows: 9000, max_characters: 110}
+    jigsaw-translated: {rows: 2500, max_characters: 200}
+    dynabench: {rows: 7000, max_characters: 110}
     edos: {rows: 800, balanced: true, max_characters: 120}
-    written-news: {rows: 7000, unlabelled: true}
+    written-news: {unlabelled: true}
+    written-threads: {unlabelled: true}
     written-italian: {label_share: 0.4}
     written-comments:
       label_share: 0.4
-      copies: {names: 0.5, named: 0.3, disguised: 0.15, hashtag: 0.1, joined: 0.2, combined: 0.5, wrapped: 0.15, replied: 0.06}
+      copies: {names: 0.6, named: 0.3, disguised: 0.15, emoji: 0.1, hashtag: 0.1, joined: 0.2, combined: 0.5, wrapped: 0.15, replied: 0.06}
     common-voice: {rows: 400, copies: {slurs: 1}}
 training:
-  epochs: 8
+  epochs: 4
   batch_size: 32
-  learning_rate: 2.5e-4
+  learning_rate: 3.0e-4
   head_learning_rate: 1.5e-3
   warmup_share: 0.04
   encoder_dropout: false
@@ -50,5 +51,7 @@ training:
 distillation:
   teacher: moderation-large
   label_share: 1
-  splices_per_row: 0
+  splices_per_row: 0.25
   temperature: 1
+stages:
+  - training: {seed: 1}
