@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 
-import httpx
+import httpx2
 import numpy as np
 import openpyxl
 import pytest
@@ -62,7 +62,7 @@ def decide(url, week):
     for number, text, _ in made_up_rows(6, 2, 10 + week):
         scores = {"TOXICITY": {"summaryScore": {"value": int(decision(text) != "ok")}}}
         body = {"comment": {"text": text}, "attributeScores": scores, "clientToken": number}
-        httpx.post(f"{url}/comments:suggestscore", json=body, trust_env=False).raise_for_status()
+        httpx2.post(f"{url}/comments:suggestscore", json=body, trust_env=False).raise_for_status()
 
 
 def test_the_guide_goes_from_an_archive_to_a_model_that_learns_each_week(cli, tmp_path):
@@ -87,7 +87,7 @@ def test_the_guide_goes_from_an_archive_to_a_model_that_learns_each_week(cli, tm
     def answers_as(model, url):
         own = Classifier.load(model)
         expected = pytest.approx(own.predict([json.loads(curl[-1])["inputs"]])[0].scores, abs=1e-4)
-        digest = httpx.get(f"{url}/health", trust_env=False).json()["digest"]
+        digest = httpx2.get(f"{url}/health", trust_env=False).json()["digest"]
         return digest == own.digest and ask(curl, url) == expected
 
     with mock_teacher(teach) as teacher:

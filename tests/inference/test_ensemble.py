@@ -3,7 +3,7 @@
 import json
 import shutil
 
-import httpx
+import httpx2
 import numpy as np
 import pytest
 from scipy.special import expit, logit
@@ -196,7 +196,7 @@ def test_predict_and_serve_make_one_of_a_first_model(cli, members, ensemble):
     expected = [pytest.approx(own.scores, abs=1e-5) for own in stored.predict(TEXTS)]
     printed = cli("predict", model, *options, *(f"--text={text}" for text in TEXTS)).out
     assert [row["scores"] for row in json_lines(printed)] == expected
-    with running_server(model, *options) as (_, url), httpx.Client(trust_env=False) as client:
+    with running_server(model, *options) as (_, url), httpx2.Client(trust_env=False) as client:
         answer = client.post(url, json={"inputs": TEXTS, "parameters": {"top_k": 3}}, timeout=60)
         explained = client.post(f"{url}/explain", json={"inputs": "oggi tuono"}, timeout=60).json()
     assert [by_label(own) for own in answer.json()] == expected

@@ -1,7 +1,7 @@
 import threading
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import pytest
 
 from onlstm_capsule.inference.classifier import Classifier
@@ -39,5 +39,5 @@ def tagger(adapter):
 
 @pytest.fixture(scope="session")
 def client():
-    with httpx.Client(timeout=60, trust_env=False) as own:
+    with httpx2.Client(timeout=60, trust_env=False) as own:
         yield own

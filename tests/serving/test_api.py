@@ -5,7 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 from huggingface_hub import InferenceClient, constants
 from huggingface_hub.errors import HfHubHTTPError
@@ -15,7 +15,7 @@ from onlstm_capsule.serving.batcher import Batcher, QueueFull
 from tests.support import AWKWARD_TEXTS, by_label, made_up_rows
 
 JSON = {"Content-Type": "application/json"}
-client = httpx.Client(timeout=60, trust_env=False)
+client = httpx2.Client(timeout=60, trust_env=False)
 
 
 def wait_for_queue(url, texts):
@@ -124,7 +124,7 @@ def test_a_request_whose_client_left_is_not_scored(serve, held):
     with ThreadPoolExecutor() as pool:
         pool.submit(client.post, url, json={"inputs": "prima"})
         assert held.wait(30)
-        with pytest.raises(httpx.ReadTimeout):
+        with pytest.raises(httpx2.ReadTimeout):
             client.post(url, json={"inputs": "andata"}, timeout=0.3)
         pool.submit(client.post, url, json={"inputs": "dopo"})
         wait_for_queue(url, 2)
@@ -190,7 +190,7 @@ def test_a_long_list_of_numbers_is_refused_before_its_items_are_checked(serve):
 )
 def test_a_connection_that_never_finishes_its_request_is_closed(serve, monkeypatch, sent):
     monkeypatch.setattr(connections, "SECONDS_TO_SEND_A_REQUEST", 0.3)
-    with socket.create_connection(("127.0.0.1", httpx.URL(serve()).port), timeout=10) as idle:
+    with socket.create_connection(("127.0.0.1", httpx2.URL(serve()).port), timeout=10) as idle:
         idle.sendall(sent)
         assert idle.recv(100) == b""
 
@@ -199,7 +199,8 @@ def test_a_slow_answer_is_not_taken_for_an_idle_client(serve, held, monkeypatch)
     monkeypatch.setattr(connections, "SECONDS_TO_SEND_A_REQUEST", 0.5)
     threading.Timer(1.5, held.release.set).start()
     assert (
-        httpx.post(serve(), json={"inputs": "sole"}, trust_env=False, timeout=30).status_code == 200
+        httpx2.post(serve(), json={"inputs": "sole"}, trust_env=False, timeout=30).status_code
+        == 200
     )
 
 

@@ -7,7 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 
 from onlstm_capsule.inference.explanation import Occlusion
@@ -67,7 +67,7 @@ def test_a_request_is_limited_by_what_the_model_would_read(serve, client, inputs
 
 def test_a_request_that_is_cut_short_is_counted_apart_and_logs_no_trace(serve, client, caplog):
     url = serve(coral_secret="s")
-    with socket.create_connection(("127.0.0.1", httpx.URL(url).port)) as connection:
+    with socket.create_connection(("127.0.0.1", httpx2.URL(url).port)) as connection:
         connection.sendall(b"POST /coral HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\n{")
     wait_for(client, url, 'route="POST /coral",status="499"} 1')
     assert not any(record.exc_info for record in caplog.records)
@@ -76,7 +76,7 @@ def test_a_request_that_is_cut_short_is_counted_apart_and_logs_no_trace(serve, c
 def test_a_client_that_gives_up_is_no_success_and_gets_a_warning(serve, client, gate, caplog):
     url = serve()
     for text in ("being scored", "still waiting"):
-        with pytest.raises(httpx.TimeoutException):
+        with pytest.raises(httpx2.TimeoutException):
             client.post(url, json={"inputs": text}, timeout=0.3)
     gate.set()
     metrics = wait_for(client, url, 'route="POST /",status="499"} 2')
