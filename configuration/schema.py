@@ -131,6 +131,8 @@ class DataSettings(Section):
     split_seed: Annotated[Whole, Field(lt=2**32)] = 0
     group_repeats: bool = True
     hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
+    focus: Literal["later", "longer", "news", "topic"] | None = None
+    focus_weight: Annotated[Number, Field(ge=1, le=100)] | None = None
     copies: Annotated[dict[CopyKind, Part], Field(min_length=1)] | None = None
     templates: bool | Literal["auto"] | None = None
     add_facebook: bool | None = None
@@ -177,6 +179,10 @@ class DataSettings(Section):
                 raise ValueError(f"the {self.corpus} corpus has no set {name} to hold out")
             if name in self.sources:
                 raise ValueError(f"{name} cannot be in both sources and hold_out")
+        if self.focus and self.focus not in _HELD_OUT_SETS.get(self.corpus or "", ()):
+            raise ValueError(f"the {self.corpus} corpus has no set {self.focus} to focus on")
+        if self.focus_weight and not self.focus:
+            raise ValueError("focus_weight needs a focus")
         given = [key for key in TABLE_KEYS if getattr(self, key) is not None]
         if self.corpus != CUSTOM and given:
             raise ValueError(f"{given[0]} applies only to the custom corpus")

@@ -29,7 +29,7 @@ from onlstm_capsule.training.ngrams import ngram_logits
 
 logger = logging.getLogger(__name__)
 
-_SPLIT_KEYS = ("sources", "folds", "fold", "split_seed", "group_repeats", "hold_out")
+_SPLIT_KEYS = ("sources", "folds", "fold", "split_seed", "group_repeats", "hold_out", "focus")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Labelled texts, as training sees them."""
 
+import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -62,6 +63,13 @@ class Corpus:
 def unlabelled(example: Example, task: Task) -> Example:
     """Give an example with every label unknown."""
     return replace(example, label=(None,) * len(task.labels))
+
+
+def weigh(examples: Sequence[Example], weight: float, seed: int) -> list[Example]:
+    """Repeat examples `weight` times. For a fraction, that share of them is drawn."""
+    whole, fraction = divmod(weight, 1)
+    drawn = random.Random(seed).sample(examples, round(fraction * len(examples)))
+    return [*examples] * int(whole) + drawn
 
 
 def label_counts(examples: Iterable[Example], task: Task) -> NDArray[np.int64]:

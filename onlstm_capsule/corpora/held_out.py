@@ -22,19 +22,23 @@ _TOPICS = {
 }
 
 
-def hold_out(
-    corpus: Corpus, corpus_name: str, names: Sequence[str], facebook: Sequence[Example]
-) -> Corpus:
-    """Move each named set from the training rows to the scored ones. Sets may overlap."""
+def set_rules(corpus: Corpus, corpus_name: str) -> dict[str, Callable[[Example], object]]:
+    """Give, for each set's name, the test of whether a row is in it."""
     long = np.quantile([len(example.text) for example in corpus.training], 1 - _LONGER_SHARE)
     topic = re.compile(rf"\b({_TOPICS[corpus_name]})\b", re.IGNORECASE)
-    rules: dict[str, Callable[[Example], object]] = {
+    return {
         "later": lambda example: example.id.isdecimal() and int(example.id) >= FIRST_LATER_ID,
         "longer": lambda example: len(example.text) > long,
         "news": lambda example: _NEWS.search(_without_addresses(example.text)),
         "topic": lambda example: topic.search(example.text),
     }
-    sets = {}
+
+
+def hold_out(
+    corpus: Corpus, corpus_name: str, names: Sequence[str], facebook: Sequence[Example]
+) -> Corpus:
+    """Move each named set from the training rows to the scored ones. Sets may overlap."""
+    rules, sets = set_rules(corpus, corpus_name), {}
     for name in names:
         rows = list(facebook if name == "facebook" else filter(rules[name], corpus.training))
         if not rows:

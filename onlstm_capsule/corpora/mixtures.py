@@ -10,7 +10,14 @@ from onlstm_capsule.configuration.corpus_spec import TRAIN, VALIDATION, CorpusSp
 from onlstm_capsule.configuration.schema import DataSettings, MixedCorpus
 from onlstm_capsule.corpora.augmentation.added_context import AddedContext
 from onlstm_capsule.corpora.augmentation.copies import with_copies
-from onlstm_capsule.corpora.examples import LANGUAGE, Corpus, Example, label_table, unlabelled
+from onlstm_capsule.corpora.examples import (
+    LANGUAGE,
+    Corpus,
+    Example,
+    label_table,
+    unlabelled,
+    weigh,
+)
 from onlstm_capsule.corpora.held_out import HELD_OUT
 from onlstm_capsule.corpora.reading import MissingFile, read_split
 from onlstm_capsule.errors import InputError
@@ -78,7 +85,7 @@ def with_mixture(
     copied = [row for name, (part, _) in read.items() if part.copies for row in drawn[name]]
     context = AddedContext([row for row in copied if row.language == LANGUAGE], corpus.task)
     mixture = {
-        name: with_copies(_weigh(drawn[name], part.weight, seed), part.copies, seed, context)
+        name: with_copies(weigh(drawn[name], part.weight, seed), part.copies, seed, context)
         for name, (part, _) in read.items()
     }
     return replace(corpus, validation=validation, tests=tests, mixture=mixture, credits=credits)
@@ -121,8 +128,3 @@ def _is_harmful(example: Example, task: Task) -> bool:
     if task.multi_label:
         return bool(example.label_indices)
     return bool(label_table([example], task)[0, 0] == 0)
-
-
-def _weigh(rows: Sequence[Example], weight: float, seed: int) -> list[Example]:
-    whole, fraction = divmod(weight, 1)
-    return [*rows] * int(whole) + random.Random(seed).sample(rows, round(fraction * len(rows)))

@@ -1,9 +1,14 @@
+from collections import Counter
+from dataclasses import replace
+
 import pytest
 from huggingface_hub import ModelCard
 
 from onlstm_capsule.addresses import repeat_group
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.configuration.schema import DataSettings
 from onlstm_capsule.corpora.examples import Corpus, Example
+from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.held_out import hold_out
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
@@ -72,3 +77,39 @@ def test_the_later_tweets_are_the_collection_that_ends_the_file():
     whole = load_corpus(load_recipe(FULL["haspeede2"]).data, REAL_DATA).training
     assert corpus.tests["held-out-later"] == whole[-2849:]
     assert len(corpus.tests["held-out-facebook"]) == 3000
+
+
+def two_collections():
+    ids = [*range(40), *range(7000, 7020)]
+    rows = [Example(str(i), f"testo {i}", i % 2, f"group {i}") for i in ids]
+    # Each later tweet is also in the earlier collection.
+    repeats = [replace(row, id=str(100 + n)) for n, row in enumerate(rows[40:])]
+    return Corpus(HATE_SPEECH, rows + repeats, {})
+
+
+def test_a_focus_validates_on_its_rows_and_learns_them_more_often():
+    corpus, validated = two_collections(), []
+    settings = DataSettings(corpus="haspeede2", focus="later", focus_weight=3)
+    for fold in range(1, 6):
+        training, validation = split_fold(corpus, settings, fold)
+        taken = {row.group for row in validation}
+        assert Counter(row.id for row in training) == {
+            row.id: 3 if int(row.id) >= 7000 else 1
+            for row in corpus.training
+            if row.group not in taken
+        }
+        validated += [int(row.id) for row in validation]
+    assert sorted(validated) == list(range(7000, 7020))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "change", "message"),
+    [
+        ("ami", "data.focus=later", "no set later to focus on"),
+        ("haspeede2", "data.focus_weight=2", "needs a focus"),
+        ("haspeede2", "data.focus=topic", "no row of fold 1 is in the set topic"),
+    ],
+)
+def test_a_focus_without_rows_is_refused(recipe, change, message):
+    with pytest.raises(InputError, match=message):
+        split_fold(two_collections(), load_recipe(FULL[recipe], [change]).data, 1)

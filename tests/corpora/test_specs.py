@@ -159,7 +159,9 @@ def test_a_real_corpus_gives_its_published_counts(name, rows, positive, caplog):
 
 
 @needs_real_data
-@pytest.mark.parametrize("name", ["written-italian", "written-posts", "written-comments"])
+@pytest.mark.parametrize(
+    "name", ["written-italian", "written-posts", "written-comments", "written-headlines"]
+)
 def test_no_written_sentence_shares_five_words_with_hatecheck(name):
     def runs(examples):
         texts = [re.findall(r"\w+", example.text.lower()) for example in examples]
