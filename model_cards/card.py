@@ -8,10 +8,12 @@ from typing import Any
 import yaml
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
+from modeling_onlstm_capsule.scores import Scorer, window_length
 from onlstm_capsule.configuration.corpus_spec import Credit, load_spec, spec_names
 from onlstm_capsule.configuration.schema import CUSTOM, FACEBOOK, TEMPLATES
 from onlstm_capsule.corpora.credits import model_licence, stored_credits
 from onlstm_capsule.corpora.held_out import HELD_OUT
+from onlstm_capsule.inference.backend import labels_in_order
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.labels.samples import example_texts
 from onlstm_capsule.model_cards.audits import as_markdown_text, audit_sections
@@ -58,6 +60,7 @@ TEST_SETS = {
     "news": "HaSpeeDe 2 task A, test headlines",
     "ami": "AMI 2020 subtask A, test tweets",
     "validation": "Validation (chose the epoch and the calibration)",
+    "out-of-fold": "Each training row, by the fold that it validated",
 }
 
 
@@ -69,21 +72,56 @@ def render_card(
 ) -> str:
     """Write a model's card. Without a run's `metrics`, it claims no scores, data or licence."""
     texts = example_texts(classifier.labels)
+    widget = [
+        {"text": text, "output": _ranked(prediction.scores)}
+        for text, prediction in zip(texts, classifier.predict(texts), strict=True)
+    ]
+    return _render(
+        classifier.config,
+        classifier.scorer,
+        metrics,
+        widget,
+        window_length=classifier.window_length,
+        has_weights=has_weights,
+        needs_package=needs_package,
+    )
+
+
+def render_folds_card(
+    config: Mapping[str, Any], scorer: Scorer, metrics: Mapping[str, Any], has_weights: bool
+) -> str:
+    """Write the card of a run's folds, with the ensemble's scores first. It reads no weights."""
+    return _render(
+        config,
+        scorer,
+        {**metrics, **metrics["ensemble"]},
+        widget=None,
+        window_length=window_length(config, metrics["recipe"]["model"]["max_length"]),
+        has_weights=has_weights,
+        folds=metrics["scores"],
+    )
+
+
+def _render(
+    config: Mapping[str, Any],
+    scorer: Scorer,
+    metrics: Mapping[str, Any] | None,
+    widget: list[dict[str, Any]] | None,
+    **for_template: Any,
+) -> str:
+    labels = labels_in_order(config)
     data = ModelCardData(
         language="it",
         library_name="transformers",
         pipeline_tag="text-classification",
         tags=["xlm-roberta", "content-moderation"],
-        widget=[
-            {"text": text, "output": _ranked(prediction.scores)}
-            for text, prediction in zip(texts, classifier.predict(texts), strict=True)
-        ],
+        widget=widget,
     )
     name = "Italian text classifier"
     run: dict[str, Any] = {}
     if metrics is not None:
         recipe = _without_private_details(metrics["recipe"])
-        credits = _credits(classifier.config, metrics)
+        credits = _credits(config, metrics)
         name = "onlstm-capsule-" + re.sub(r"[^\w.-]", "-", recipe["name"])
         backbone = recipe["model"]["backbone"].partition("@")[0]
         data.model_name, data.license = name, model_licence(credits)
@@ -115,18 +153,14 @@ def render_card(
         template_str=Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8"),
         name=name,
         this_folder=_THIS_FOLDER,
-        needs_package=needs_package,
-        head=HEADS.get(classifier.config["model_type"], "a classification head"),
-        labels=[_as_code(label) for label in classifier.labels],
-        window_length=classifier.window_length,
-        scorer=classifier.scorer,
-        thresholds=dict(
-            zip(map(_as_code, classifier.labels), classifier.scorer.thresholds, strict=False)
-        ),
-        example=texts[0],
+        head=HEADS.get(config["model_type"], "a classification head"),
+        labels=[_as_code(label) for label in labels],
+        scorer=scorer,
+        thresholds=dict(zip(map(_as_code, labels), scorer.thresholds, strict=False)),
+        example=example_texts(labels)[0],
         metrics=metrics,
-        has_weights=has_weights,
         citation=CITATION,
+        **for_template,
         **run,
     )
     return str(card).rstrip() + "\n"
@@ -229,7 +263,7 @@ def _results(metrics: Mapping[str, Any], corpus: Credit) -> list[EvalResult]:
             metric_value=round(report["score"], 4),
         )
         for name, report in metrics["scores"].items()
-        if name != "validation" and not name.startswith(HELD_OUT)
+        if name not in ("validation", "out-of-fold") and not name.startswith(HELD_OUT)
     ]
 
 

@@ -16,7 +16,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.inference.classifier import load
 from onlstm_capsule.labels.flagging import Overrides
-from onlstm_capsule.model_cards.card import render_card
+from onlstm_capsule.model_cards.card import render_card, render_folds_card
 from onlstm_capsule.models.card_file import holds_users_readme, write_card
 from onlstm_capsule.models.ensemble import ensemble_of, write_ensemble
 from onlstm_capsule.models.evidence import (
@@ -72,14 +72,16 @@ def gather_folds(
     recipe: Recipe,
     corpus: Corpus,
     validation: Mapping[Path, Sequence[Example]],
-    scorer: Scorer,
+    config: Mapping[str, Any],
     output: Path,
-) -> dict[str, Any]:
-    """Make one ensemble of the finished folds, and give its figures beside theirs.
+    provenance: Mapping[str, Any],
+) -> None:
+    """Make one ensemble of the finished folds, and write its figures beside theirs.
 
     `validation` has each fold's folder and its validation rows. Only the folds' metrics and logits
     are read, so their weights need not be here.
     """
+    scorer = Scorer.from_config(config)
     folds = [read_json(folder / METRICS_FILE) for folder in validation]
     sets = {OUT_OF_FOLD: [row for rows in validation.values() for row in rows], **corpus.tests}
     logits = {
@@ -100,12 +102,17 @@ def gather_folds(
     blend = Blend(thresholds=fitted.thresholds or {}, temperature=fitted.temperature)
     write_ensemble(output, [folder.name for folder in validation], blend)
     validation_scores = [fold["scores"][VALIDATION]["score"] for fold in folds]
-    return {
+    metrics = {
         "scores": {name: _spread(folds, name) for name in folds[0]["scores"]},
         "best_fold": 1 + int(np.argmax(validation_scores)),
         "ensemble": ensemble,
         "duration_seconds": sum(fold["duration_seconds"] for fold in folds),
+        **provenance,
     }
+    if not holds_users_readme(output):
+        has_weights = all(any(folder.glob("*.safetensors")) for folder in validation)
+        write_card(output, render_folds_card(config, fitted.scorer, metrics, has_weights))
+    write_json(output / METRICS_FILE, metrics)
 
 
 def _logits(folder: Path, name: str, rows: Sequence[Example]) -> list[NDArray]:

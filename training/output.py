@@ -141,7 +141,8 @@ def remove_run(folder: Path) -> None:
     """Delete what the run in `folder` wrote, but for its identity and its recipe."""
     for path in list(written_files(folder)):
         path.unlink(missing_ok=True)
-    for model_folder in _model_folders(folder, read_json(folder / RUN_FILE)):
+    # The run's own folder has a card too, and stays, since it holds the identity.
+    for model_folder in {folder, *_model_folders(folder, read_json(folder / RUN_FILE))}:
         remove_checkpoints(model_folder)
         if not holds_users_readme(model_folder):
             (model_folder / CARD_FILE).unlink(missing_ok=True)

@@ -6,12 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from modeling_onlstm_capsule.scores import Scorer
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import Sources, load_corpus
 from onlstm_capsule.errors import InputError
-from onlstm_capsule.files import read_json, write_json
+from onlstm_capsule.files import read_json
 from onlstm_capsule.models.evidence import METRICS_FILE
 from onlstm_capsule.models.resolving import resolve
 from onlstm_capsule.models.runs import FOLD_PREFIX, is_finished
@@ -122,7 +121,5 @@ def _train_one(
             logger.info("The folds that are left: %s.", ", ".join(left))
             return None
         validation = {folders[fold]: rows for fold, (_, rows) in splits.items()}
-        scorer = Scorer.from_config(run.config.to_dict())
-        metrics = gather_folds(recipe, corpus, validation, scorer, output) | run.provenance
-        write_json(output / METRICS_FILE, metrics)
+        gather_folds(recipe, corpus, validation, run.config.to_dict(), output, run.provenance)
     return read_json(output / METRICS_FILE)

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from scipy.special import softmax
 from torch.testing import assert_close
@@ -156,6 +157,12 @@ def test_folds_trained_apart_are_gathered_into_one_model(cli, tiny_recipe, corpo
     for fold in ("fold-1", "fold-2"):
         shutil.copytree(run / fold, tmp_path / "figures" / fold, ignore=bare)
     assert train(recipe, tmp_path / "figures", corpora)["ensemble"] == metrics["ensemble"]
+    whole, figures = (ModelCard.load(own / "README.md") for own in (run, tmp_path / "figures"))
+    assert "without the model's weights" in figures.text and "Classifier.load" in whole.text
+    assert {own.dataset_config: own.metric_value for own in figures.data.eval_results} == {
+        name: round(metrics["ensemble"]["scores"][name]["score"], 4) for name in ("tweets", "news")
+    }
+    assert "{:.4f}, {:.4f}".format(*metrics["scores"]["news"]["folds"]) in figures.text
 
 
 def test_another_recipe_does_not_resume_a_run(tiny_recipe, corpora, tmp_path):
