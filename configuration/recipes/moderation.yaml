@@ -23,21 +23,21 @@ data:
     football: {copies: {slurs: 0.5, named: 0.02}}
     twittiro: {copies: {named: 0.15}}
     pejorativity: {copies: {named: 0.2, disguised: 0.2}}
-    jigsaw-italian:
-    jigsaw-translated: {rows: 900, balanced: true, max_characters: 250}
-    dynabench: {rows: 9000, max_characters: 110}
-    edos: {rows: 800, balanced: true, max_characters: 120}
-    written-news: {rows: 7000, unlabelled: true}
+    jigsaw-italian: {label_share: 1}
+    jigsaw-translated: {rows: 1200, balanced: true, max_characters: 220}
+    dynabench: {rows: 9000, max_characters: 110, label_share: 1}
+    edos: {rows: 800, balanced: true, max_characters: 120, label_share: 1}
+    written-news: {rows: 9000, unlabelled: true}
     written-italian:
     written-comments:
-      copies: {names: 0.5, named: 0.3, disguised: 0.15, hashtag: 0.1, joined: 0.2, combined: 0.5, wrapped: 0.15, replied: 0.06}
+      copies: {names: 0.5, named: 0.3, disguised: 0.15, emoji: 0.1, hashtag: 0.1, joined: 0.2, combined: 0.5, wrapped: 0.15, replied: 0.06}
     common-voice: {rows: 400, copies: {slurs: 1}}
     partisanlens: {unlabelled: true}
     wikinews: {rows: 300}
 training:
-  epochs: 4
+  epochs: 2
   batch_size: 32
-  learning_rate: 2.5e-4
+  learning_rate: 3.0e-4
   head_learning_rate: 1.0e-3
   warmup_share: 0.04
   frozen_layers: 4
@@ -48,5 +48,7 @@ training:
 distillation:
   teacher: moderation-ensemble
   label_share: 0.4
-  splices_per_row: 0.15
+  splices_per_row: 0.12
   temperature: 1
+stages:
+  - training: {seed: 1}
