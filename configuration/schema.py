@@ -24,6 +24,8 @@ Count = Annotated[int, Field(strict=True, gt=0)]
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 CUSTOM, FACEBOOK, TEMPLATES = "custom", "haspeede-facebook", "ami-templates"
+# As a teacher, the model that the stage before made.
+EARLIER_STAGE = "earlier-stage"
 TABLE_KEYS = (
     "validation_file",
     "test_file",
@@ -291,6 +293,8 @@ class Recipe(Section):
         if self.stages:
             if any(stage.data.fold == "all" for stage in self.stage_recipes()):
                 raise ValueError("a recipe with stages trains one fold, so data.fold cannot be all")
+            if EARLIER_STAGE in self.stage_recipes()[0].teachers:
+                raise ValueError(f"the first stage has no {EARLIER_STAGE} to teach it")
             return self
         learns = self.data.corpus or self.data.mixture
         if self.model.members and (learns or self.adapter or self.distillation):

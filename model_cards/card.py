@@ -10,7 +10,7 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from modeling_onlstm_capsule.scores import Scorer, window_length
 from onlstm_capsule.configuration.corpus_spec import Credit, load_spec, spec_names
-from onlstm_capsule.configuration.schema import CUSTOM, FACEBOOK, TEMPLATES
+from onlstm_capsule.configuration.schema import CUSTOM, EARLIER_STAGE, FACEBOOK, TEMPLATES
 from onlstm_capsule.corpora.credits import model_licence, stored_credits
 from onlstm_capsule.corpora.held_out import HELD_OUT
 from onlstm_capsule.inference.backend import labels_in_order
@@ -216,7 +216,7 @@ def _without_private_details(recipe: Mapping[str, Any]) -> dict[str, Any]:
     def model_name(name: str | list[str]) -> object:
         if isinstance(name, list):
             return list(map(model_name, name))
-        return name if is_public(name) else "a local checkpoint"
+        return name if name == EARLIER_STAGE or is_public(name) else "a local checkpoint"
 
     cleaned = dict(recipe)
     for section, key in (("model", "backbone"), ("model", "members"), ("distillation", "teacher")):

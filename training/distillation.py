@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from onlstm_capsule.configuration.schema import Recipe
+from onlstm_capsule.configuration.schema import EARLIER_STAGE, Recipe
 from onlstm_capsule.corpora.examples import LANGUAGE, Example, label_table, unlabelled
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import replacing_path
@@ -85,13 +85,14 @@ def splice_examples(examples: Sequence[Example], count: int, seed: int) -> list[
 class Distillation:
     """What a recipe's teachers make of its training rows."""
 
-    def __init__(self, recipe: Recipe, task: Task) -> None:
+    def __init__(self, recipe: Recipe, task: Task, earlier_stage: Path | None = None) -> None:
         assert recipe.distillation is not None
+        stages = {EARLIER_STAGE: earlier_stage} if earlier_stage else {}
         self.settings, self.seed, self.task = recipe.distillation, recipe.training.seed, task
         if self.settings.ngram_weight and not task.multi_label:
             raise InputError("distillation.ngram_weight applies only to multi-label data.")
         try:
-            self.models = [resolve(name) for name in recipe.teachers]
+            self.models = [resolve(stages.get(name, name)) for name in recipe.teachers]
         except InputError as error:
             raise InputError(
                 f"{error} Train the teacher first, and name it "

@@ -91,7 +91,9 @@ class Run:
             check_directions(corpus.unsettled, load_with_file_neutral(self.backbone, None))
         self.offsets = resolve_offsets(recipe.training.logit_offsets, corpus.task)
         self.base = self.backbone.base() if recipe.adapter else None
-        self.distillation = Distillation(recipe, corpus.task) if recipe.distillation else None
+        self.distillation = (
+            Distillation(recipe, corpus.task, earlier_stage) if recipe.distillation else None
+        )
         teachers = self.distillation.teachers if self.distillation else []
         # A model inherits the licences of the data that its teachers and its starting weights saw.
         earlier = [*(teacher.config for teacher in teachers), self.config.to_dict()]

@@ -55,3 +55,20 @@ distillation:
   temperature: 1
 stages:
   - training: {seed: 1}
+  # Character n-grams know words that it misses, so it learns the mean of them and itself.
+  - training: {seed: 2, epochs: 1, learning_rate: 2.5e-4, head_learning_rate: 5.0e-4}
+    distillation: {teacher: earlier-stage, ngram_weight: 0.6, splices_per_row: 1.5}
+    data:
+      split_seed: 2
+      mixture:
+        football: {copies: {slurs: 0.5, named: 0.02}}
+        twittiro: {copies: {named: 0.15}}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+        jigsaw-italian:
+        dynabench: {rows: 5000, max_characters: 110}
+        written-news: {rows: 8000, unlabelled: true}
+        written-italian:
+        written-comments:
+          copies: {names: 0.6, named: 0.3, disguised: 0.15, emoji: 0.1, hashtag: 0.1, joined: 0.3, combined: 0.5, wrapped: 0.15, replied: 0.06}
+        common-voice: {rows: 400, copies: {slurs: 1}}
+        partisanlens: {unlabelled: true}
