@@ -55,7 +55,8 @@ def load_teacher(model: Model, recipe: Recipe, task: Task) -> Classifier:
             f"The teacher's labels are {', '.join(teacher.labels)}, "
             f"and the data's are {', '.join(task.labels)}."
         )
-    if model.folder and (metrics := read_metrics(model.folder)):
+    # Without a main corpus there are no folds, and the split does not choose what validates.
+    if recipe.data.corpus and model.folder and (metrics := read_metrics(model.folder)):
         theirs, ours = metrics["recipe"]["data"], recipe.data.model_dump(mode="json")
         if changed := [key for key in _SPLIT_KEYS if theirs.get(key) != ours[key]]:
             logger.warning(

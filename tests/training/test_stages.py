@@ -7,8 +7,10 @@ from transformers import TrainerCallback
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.configuration.loading import load_recipe
+from onlstm_capsule.configuration.schema import EARLIER_STAGE
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.models.resolving import READY_MODELS
+from onlstm_capsule.training import distillation
 from onlstm_capsule.training.run import train
 from tests.support import AWKWARD_TEXTS, tagged_changes
 
@@ -46,6 +48,20 @@ def test_stages_run_in_order_and_go_on_from_a_copied_one(recipe, tmp_path):
     assert second.probabilities(AWKWARD_TEXTS) == pytest.approx(first.probabilities(AWKWARD_TEXTS))
 
 
+def test_a_stage_can_learn_from_the_one_before_it(recipe, tmp_path, monkeypatch):
+    taught, asked = "{distillation: {teacher: earlier-stage}}", []
+    score = distillation.teacher_logits
+    monkeypatch.setattr(
+        distillation, "teacher_logits", lambda *given: asked.append(given[0]) or score(*given)
+    )
+    train(recipe(f"stages=[{{}}, {taught}]"), tmp_path)
+    first = Classifier.load(tmp_path / "stage-1").probabilities(AWKWARD_TEXTS)
+    assert asked[0].probabilities(AWKWARD_TEXTS) == pytest.approx(first, abs=1e-3)
+    assert "teacher: earlier-stage" in (tmp_path / "README.md").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="the first stage has no earlier-stage"):
+        recipe(f"stages=[{taught}]")
+
+
 def test_an_argument_that_clashes_with_a_key_of_ours_is_refused(recipe, tmp_path):
     with pytest.raises(InputError, match=r"Set training\.epochs"):
         train(recipe("training.arguments={num_train_epochs: 1}"), tmp_path / "run")
@@ -59,7 +75,7 @@ def test_a_ready_models_recipe_needs_only_public_encoders_in_the_end(name):
             return {model}
         stages = load_recipe(model).stage_recipes()
         used = [*(stages[0].model.members or [stages[0].model.backbone])]
-        used += [teacher for stage in stages for teacher in stage.teachers]
+        used += [teacher for stage in stages for teacher in {*stage.teachers} - {EARLIER_STAGE}]
         return {found for own in used for found in origins(own, (*path, model))}
 
     assert all(len(origin.partition("@")[2]) == 40 for origin in origins(name))
