@@ -52,3 +52,21 @@ distillation:
   temperature: 1
 stages:
   - training: {seed: 1}
+  # Character n-grams know words that the encoders miss, so they join the teacher.
+  - training: {seed: 2, epochs: 1, learning_rate: 2.5e-4, head_learning_rate: 5.0e-4}
+    distillation: {ngram_weight: 0.35, label_share: 0.25, splices_per_row: 0.6}
+    data:
+      split_seed: 2
+      mixture:
+        football: {copies: {slurs: 0.6, named: 0.02}, label_share: 0.5}
+        twittiro: {copies: {named: 0.15}}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+        jigsaw-italian: {label_share: 1}
+        dynabench: {rows: 8000, max_characters: 110, label_share: 1}
+        written-news: {rows: 5000, unlabelled: true}
+        written-italian: {label_share: 0.7}
+        written-comments:
+          label_share: 0.7
+          copies: {names: 0.7, named: 0.3, disguised: 0.15, emoji: 0.1, hashtag: 0.1, joined: 0.3, combined: 0.3, wrapped: 0.1, replied: 0.06}
+        common-voice: {rows: 600, copies: {slurs: 1}, label_share: 1}
+        partisanlens: {unlabelled: true}
