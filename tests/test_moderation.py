@@ -119,10 +119,8 @@ def test_each_ships_under_a_licence_for_commercial_use_with_its_evidence(name):
 
 @pytest.mark.parametrize("name", READY_MODELS)
 def test_each_was_made_by_its_recipe(name):
-    # The two smaller ones went on from earlier weights, until their own recipes have been run.
-    continued = ROOT / "studies" / "recipes" / "continued" / f"{name}.yaml"
     stored = read_json(ROOT / "model_cards" / name / "metrics.json")["recipe"]
-    assert Recipe.model_validate(stored) == load_recipe(continued if continued.exists() else name)
+    assert Recipe.model_validate(stored) == load_recipe(name)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/moderation-model.md"])
