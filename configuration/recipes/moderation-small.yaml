@@ -72,17 +72,15 @@ stages:
           copies: {names: 0.6, named: 0.3, disguised: 0.15, emoji: 0.1, hashtag: 0.1, joined: 0.3, combined: 0.5, wrapped: 0.15, replied: 0.06}
         common-voice: {rows: 400, copies: {slurs: 1}}
         partisanlens: {unlabelled: true}
-  # The n-grams make it unsure of plain threats, so the large model has the last word on written rows.
-  - training: {seed: 3, epochs: 1, learning_rate: 1.0e-4, head_learning_rate: 3.0e-4}
-    distillation: {ngram_weight: 0.15, splices_per_row: 0.3}
+  # It is unsure of threats that begin as a visit does. It learns those, and keeps its other scores.
+  - training: {seed: 3, epochs: 1, learning_rate: 5.0e-5, head_learning_rate: 1.0e-4}
+    distillation: {teacher: earlier-stage, label_share: 0, splices_per_row: 0.3}
     data:
       split_seed: 3
       mixture:
-        football: {rows: 6000, copies: {slurs: 0.5}}
+        football: {rows: 3000, copies: {slurs: 0.6}}
         twittiro:
-        dynabench: {rows: 2000, max_characters: 110}
-        written-news: {rows: 3500, max_characters: 160, unlabelled: true}
-        written-italian: {copies: {joined: 0.15}}
-        written-comments:
-          rows: 1200
-          copies: {names: 0.6, named: 0.2, joined: 0.3, combined: 0.4}
+        dynabench: {rows: 1000, max_characters: 110}
+        written-news: {rows: 2000}
+        written-comments: {rows: 600, copies: {names: 0.5}}
+        written-threats: {weight: 3, label_share: 1, copies: {joined: 0.4, emoji: 0.2}}
