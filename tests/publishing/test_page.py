@@ -106,6 +106,4 @@ def test_the_small_model_and_its_page_are_published(real_models, hub, cli, tmp_p
         expect(page.locator("#label")).to_have_text("It would not be held")
         assert page.evaluate("document.documentElement.scrollWidth") == 320 and requests == []
         gap = largest_gap(page, classifier, [*HARD, ". ".join(HARD[:30]), "\n".join(HARD[30:60])])
-    if 0.03 < gap < 0.06:
-        pytest.xfail(f"A known miss: rounding to 8 bits parts the two runtimes by {gap:.3f}.")
     assert gap <= 0.03
