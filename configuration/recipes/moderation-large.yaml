@@ -62,3 +62,55 @@ stages:
         written-comments:
           copies: {names: 0.35, named: 0.2, disguised: 0.15, hashtag: 0.1, joined: 0.2, combined: 0.5, wrapped: 0.15, replied: 0.06}
         common-voice: {rows: 400, copies: {slurs: 1}}
+  # The same again, with real English comments and more translated ones.
+  - training: {seed: 3, learning_rate: 2.5e-4, head_learning_rate: 8.0e-4, schedule: constant}
+    data:
+      split_seed: 3
+      mixture:
+        football: {copies: {slurs: 0.5, named: 0.02}}
+        twittiro: {copies: {named: 0.15}}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+        jigsaw-italian:
+        jigsaw-translated: {rows: 1200, balanced: true, max_characters: 300}
+        toxic-spans: {rows: 1200, balanced: true, max_characters: 140}
+        measuring-hate-speech: {rows: 1200, balanced: true, max_characters: 110}
+        dynabench: {rows: 5000, max_characters: 110}
+        edos: {rows: 800, balanced: true, max_characters: 120}
+        written-news: {rows: 5000}
+        written-threads: {rows: 1000}
+        written-italian:
+        written-comments:
+          copies: {names: 0.4, named: 0.2, disguised: 0.15, emoji: 0.15, hashtag: 0.1, joined: 0.2, combined: 0.3, wrapped: 0.15, replied: 0.06}
+        common-voice: {rows: 400, copies: {slurs: 1}}
+  # A rate that falls to nothing, on fewer model-written rows.
+  - training: {seed: 4, learning_rate: 1.5e-4, head_learning_rate: 4.0e-4}
+    data:
+      split_seed: 4
+      mixture:
+        football: {copies: {slurs: 0.5, named: 0.02}}
+        twittiro: {copies: {named: 0.15}}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+        jigsaw-italian:
+        jigsaw-translated: {rows: 1000, balanced: true, max_characters: 250}
+        dynabench: {rows: 5000, max_characters: 110}
+        written-news: {rows: 3000}
+        written-italian: {copies: {emoji: 0.2}}
+        written-comments:
+          copies: {names: 0.4, named: 0.2, disguised: 0.15, emoji: 0.15, hashtag: 0.1, joined: 0.25, combined: 0.3, wrapped: 0.1, replied: 0.06}
+        common-voice: {rows: 600, copies: {slurs: 1, joined: 0.2}}
+  # Character n-grams know words that it misses, so it learns the mean of them and itself.
+  - training: {seed: 5, learning_rate: 2.0e-4, head_learning_rate: 4.0e-4}
+    distillation: {teacher: earlier-stage, ngram_weight: 0.6, label_share: 1, splices_per_row: 1.2, temperature: 1}
+    data:
+      split_seed: 5
+      mixture:
+        football: {copies: {slurs: 0.5, named: 0.02}, label_share: 0.3}
+        twittiro: {copies: {named: 0.15}, label_share: 0.3}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}, label_share: 0.3}
+        jigsaw-italian: {max_characters: 400}
+        dynabench: {rows: 7000, max_characters: 110}
+        written-news: {rows: 3000, unlabelled: true}
+        written-italian:
+        written-comments:
+          copies: {names: 0.4, named: 0.2, disguised: 0.15, emoji: 0.15, hashtag: 0.1, joined: 0.3, combined: 0.3, wrapped: 0.1, replied: 0.06}
+        common-voice: {rows: 400, copies: {slurs: 1}}
