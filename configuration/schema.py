@@ -39,7 +39,8 @@ TABLE_KEYS = (
     "label_map",
 )
 
-HeldOutSet = Literal["later", "longer", "news", "topic", "facebook"]
+SetOfTweets = Literal["later", "longer", "news", "topic"]
+HeldOutSet = Literal[SetOfTweets, "facebook"]
 _HELD_OUT_SETS = {"haspeede2": get_args(HeldOutSet), "ami": ("longer", "topic")}
 
 CopyKind = Literal["plain", "swapped", "quoted", "negated", "disguised"]
@@ -133,7 +134,7 @@ class DataSettings(Section):
     split_seed: Annotated[Whole, Field(lt=2**32)] = 0
     group_repeats: bool = True
     hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
-    focus: Literal["later", "longer", "news", "topic"] | None = None
+    focus: SetOfTweets | None = None
     focus_weight: Annotated[Number, Field(ge=1, le=100)] | None = None
     copies: Annotated[dict[CopyKind, Part], Field(min_length=1)] | None = None
     templates: bool | Literal["auto"] | None = None
@@ -176,13 +177,12 @@ class DataSettings(Section):
                 self.labels or self.corpus not in ("haspeede2", "ami")
             ):
                 raise ValueError(f"{kind} copies change labels, so they need haspeede2 or ami")
-        for name in self.hold_out or ():
-            if name not in _HELD_OUT_SETS.get(self.corpus or "", ()):
-                raise ValueError(f"the {self.corpus} corpus has no set {name} to hold out")
+        for name in (*(self.hold_out or ()), self.focus):
+            if name and name not in _HELD_OUT_SETS.get(self.corpus or "", ()):
+                purpose = "focus on" if name == self.focus else "hold out"
+                raise ValueError(f"the {self.corpus} corpus has no set {name} to {purpose}")
             if name in self.sources:
                 raise ValueError(f"{name} cannot be in both sources and hold_out")
-        if self.focus and self.focus not in _HELD_OUT_SETS.get(self.corpus or "", ()):
-            raise ValueError(f"the {self.corpus} corpus has no set {self.focus} to focus on")
         if self.focus_weight and not self.focus:
             raise ValueError("focus_weight needs a focus")
         given = [key for key in TABLE_KEYS if getattr(self, key) is not None]

@@ -17,6 +17,7 @@ from onlstm_capsule.inference.backend import labels_in_order
 from onlstm_capsule.inference.classifier import Classifier
 from onlstm_capsule.labels.samples import example_texts
 from onlstm_capsule.model_cards.audits import as_markdown_text, audit_sections
+from onlstm_capsule.models.evidence import OUT_OF_FOLD
 from onlstm_capsule.models.resolving import is_public
 
 # How a card's example names its model, until `push` puts the repo there.
@@ -60,7 +61,7 @@ TEST_SETS = {
     "news": "HaSpeeDe 2 task A, test headlines",
     "ami": "AMI 2020 subtask A, test tweets",
     "validation": "Validation (chose the epoch and the calibration)",
-    "out-of-fold": "Each training row, by the fold that it validated",
+    OUT_OF_FOLD: "Each training row, by the fold that it validated",
 }
 
 
@@ -81,7 +82,7 @@ def render_card(
         classifier.scorer,
         metrics,
         widget,
-        window_length=classifier.window_length,
+        window_tokens=classifier.window_length,
         has_weights=has_weights,
         needs_package=needs_package,
     )
@@ -96,7 +97,7 @@ def render_folds_card(
         scorer,
         {**metrics, **metrics["ensemble"]},
         widget=None,
-        window_length=window_length(config, metrics["recipe"]["model"]["max_length"]),
+        window_tokens=window_length(config, metrics["recipe"]["model"]["max_length"]),
         has_weights=has_weights,
         folds=metrics["scores"],
     )
@@ -107,7 +108,10 @@ def _render(
     scorer: Scorer,
     metrics: Mapping[str, Any] | None,
     widget: list[dict[str, Any]] | None,
-    **for_template: Any,
+    window_tokens: int,
+    has_weights: bool,
+    needs_package: bool = False,
+    folds: Mapping[str, Any] | None = None,
 ) -> str:
     labels = labels_in_order(config)
     data = ModelCardData(
@@ -160,7 +164,10 @@ def _render(
         example=example_texts(labels)[0],
         metrics=metrics,
         citation=CITATION,
-        **for_template,
+        window_length=window_tokens,
+        has_weights=has_weights,
+        needs_package=needs_package,
+        folds=folds,
         **run,
     )
     return str(card).rstrip() + "\n"
@@ -263,7 +270,7 @@ def _results(metrics: Mapping[str, Any], corpus: Credit) -> list[EvalResult]:
             metric_value=round(report["score"], 4),
         )
         for name, report in metrics["scores"].items()
-        if name not in ("validation", "out-of-fold") and not name.startswith(HELD_OUT)
+        if name not in ("validation", OUT_OF_FOLD) and not name.startswith(HELD_OUT)
     ]
 
 

@@ -21,14 +21,15 @@ from onlstm_capsule.models.card_file import holds_users_readme, write_card
 from onlstm_capsule.models.ensemble import ensemble_of, write_ensemble
 from onlstm_capsule.models.evidence import (
     METRICS_FILE,
+    OUT_OF_FOLD,
     OUT_OF_FOLD_SCORES,
     logits_path,
     read_logits,
     write_logits,
 )
 from onlstm_capsule.models.records import Blend
-from onlstm_capsule.models.resolving import resolve
-from onlstm_capsule.training.results import OUT_OF_FOLD, VALIDATION, calibrate, report_sets
+from onlstm_capsule.models.resolving import holds_model, resolve
+from onlstm_capsule.training.results import VALIDATION, calibrate, report_sets
 
 
 def train_ensemble(
@@ -110,7 +111,7 @@ def gather_folds(
         **provenance,
     }
     if not holds_users_readme(output):
-        has_weights = all(any(folder.glob("*.safetensors")) for folder in validation)
+        has_weights = all(map(holds_model, validation))
         write_card(output, render_folds_card(config, fitted.scorer, metrics, has_weights))
     write_json(output / METRICS_FILE, metrics)
 

@@ -25,6 +25,7 @@ from onlstm_capsule.models.ensemble import ENSEMBLE_FILES
 from onlstm_capsule.models.evidence import (
     AUDITS_FILE,
     METRICS_FILE,
+    OUT_OF_FOLD,
     OUT_OF_FOLD_SCORES,
     VALIDATION_FILE,
     logits_path,
@@ -34,7 +35,6 @@ from onlstm_capsule.models.evidence import (
 from onlstm_capsule.models.runs import FOLD_PREFIX, RUN_FILE, is_finished
 from onlstm_capsule.models.trained_texts import DIGESTS_FILE
 from onlstm_capsule.training.checkpoints import remove_checkpoints
-from onlstm_capsule.training.results import OUT_OF_FOLD
 
 CURVES_FILE = "learning-curves.png"
 RECIPE_FILE = "recipe.yaml"

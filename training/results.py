@@ -26,7 +26,7 @@ from onlstm_capsule.training.calibration import choose_temperature, fit_threshol
 
 logger = logging.getLogger(__name__)
 
-VALIDATION, OUT_OF_FOLD = "validation", "out-of-fold"
+VALIDATION = "validation"
 
 
 @dataclass(frozen=True)

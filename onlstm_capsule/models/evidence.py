@@ -19,7 +19,9 @@ from onlstm_capsule.tables.cells import cell_text, csv_cell
 METRICS_FILE = "metrics.json"
 # `card` writes these two beside a run's record, which it never edits.
 AUDITS_FILE, VALIDATION_FILE = "audits.json", "validation.json"
-OUT_OF_FOLD_SCORES = "scores-out-of-fold.tsv"
+# The set of all training rows, each scored by the fold that did not learn it.
+OUT_OF_FOLD = "out-of-fold"
+OUT_OF_FOLD_SCORES = f"scores-{OUT_OF_FOLD}.tsv"
 
 
 def predictions_path(folder: Path, name: str) -> Path:
