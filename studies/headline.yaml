@@ -1,4 +1,5 @@
-# The paper's two submitted runs, on the first fold.
+# The paper's two submitted runs, on the first fold. For a run of all five folds, the headline is
+# their ensemble, whatever any one fold scores.
 seeds: [42]
 arms:
   ami-paper:
