@@ -70,14 +70,19 @@ stages:
           copies: {names: 0.7, named: 0.3, disguised: 0.15, emoji: 0.1, hashtag: 0.1, joined: 0.3, combined: 0.3, wrapped: 0.1, replied: 0.06}
         common-voice: {rows: 600, copies: {slurs: 1}, label_share: 1}
         partisanlens: {unlabelled: true}
-  # The same on other splices, with more insults among calm sentences, and more names.
+  # The ensemble's members teach it with no margin, and there are more insults among calm sentences.
   - training:
       seed: 3
       epochs: 1
       learning_rate: 2.5e-4
       head_learning_rate: 5.0e-4
       logit_offsets: {hate: 0.5}
-    distillation: {ngram_weight: 0.15, label_share: 0.25, splices_per_row: 0.8}
+    distillation:
+      teacher: [moderation-large, moderation-small]
+      teacher_weights: [2, 1]
+      ngram_weight: 0.3
+      label_share: 0.25
+      splices_per_row: 0.65
     data:
       split_seed: 3
       mixture:
@@ -86,8 +91,8 @@ stages:
         pejorativity: {copies: {named: 0.2, disguised: 0.2}}
         jigsaw-italian: {label_share: 1}
         jigsaw-translated: {rows: 1200, balanced: true, max_characters: 250, label_share: 1}
-        dynabench: {rows: 8000, max_characters: 110, label_share: 1}
-        written-news: {rows: 4000, unlabelled: true}
+        dynabench: {rows: 6500, max_characters: 110, label_share: 1}
+        written-news: {rows: 2500, unlabelled: true}
         written-italian: {label_share: 0.7, copies: {joined: 0.6, swapped: 1}}
         written-threats: {label_share: 1, copies: {joined: 0.4, emoji: 0.2}}
         written-comments:
