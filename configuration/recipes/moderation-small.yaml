@@ -84,3 +84,51 @@ stages:
         written-news: {rows: 2000}
         written-comments: {rows: 600, copies: {names: 0.5}}
         written-threats: {weight: 3, label_share: 1, copies: {joined: 0.4, emoji: 0.2}}
+  # More hate against groups, in English, and more insults among other sentences.
+  - training: {seed: 4, epochs: 1, learning_rate: 3.0e-4, head_learning_rate: 5.0e-4}
+    distillation: {teacher: earlier-stage, ngram_weight: 0.3, splices_per_row: 1.2}
+    data:
+      split_seed: 4
+      mixture:
+        football: {copies: {slurs: 0.8, named: 0.02, joined: 0.1}, label_share: 0.4}
+        twittiro: {copies: {named: 0.15}}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+        jigsaw-italian:
+        jigsaw-translated: {rows: 2000, balanced: true, max_characters: 300}
+        dynabench: {rows: 24000, max_characters: 140}
+        measuring-hate-speech: {rows: 3000, balanced: true, max_characters: 110}
+        edos: {rows: 1500, balanced: true, max_characters: 120}
+        written-news: {rows: 6000, unlabelled: true}
+        written-italian: {weight: 2}
+        written-threats: {weight: 2, copies: {joined: 0.4, emoji: 0.2}}
+        written-comments:
+          copies: {names: 0.6, named: 0.3, disguised: 0.15, emoji: 0.1, hashtag: 0.1, joined: 0.7, combined: 0.5, wrapped: 0.15, replied: 0.06}
+        common-voice: {rows: 600, copies: {slurs: 1}}
+  # The same on other splices. The n-grams have seen little hate and few threats, and draw those
+  # scores down, so the offsets put them back.
+  - training:
+      seed: 5
+      epochs: 1
+      learning_rate: 2.5e-4
+      head_learning_rate: 5.0e-4
+      logit_offsets: {hate: 1.1, threat: 0.4}
+    distillation: {teacher: earlier-stage, ngram_weight: 0.25, splices_per_row: 1.2}
+    data:
+      split_seed: 5
+      mixture:
+        football: {copies: {slurs: 0.8, named: 0.02, joined: 0.15}, label_share: 0.4}
+        twittiro: {copies: {named: 0.15}}
+        pejorativity: {copies: {named: 0.2, disguised: 0.2}}
+        jigsaw-italian: {weight: 2}
+        jigsaw-translated: {rows: 2000, balanced: true, max_characters: 300}
+        dynabench: {rows: 16000, max_characters: 120}
+        toxic-spans: {rows: 3000, balanced: true, max_characters: 140}
+        edos: {rows: 2500, balanced: true, max_characters: 120}
+        written-news: {rows: 6000, unlabelled: true}
+        written-italian: {weight: 2, copies: {swapped: 1, disguised: 0.3}}
+        written-threats: {weight: 3, copies: {joined: 0.4, emoji: 0.2}}
+        written-comments:
+          weight: 2
+          copies: {swapped: 1, names: 0.6, named: 0.3, disguised: 0.2, emoji: 0.1, hashtag: 0.1, joined: 0.8, combined: 0.4, wrapped: 0.1, replied: 0.06}
+        common-voice: {rows: 600, copies: {slurs: 1}}
+        wikinews: {rows: 300}
