@@ -91,6 +91,14 @@ def test_in_the_ensemble_the_small_one_clears_thanks_alone(models, monkeypatch):
     assert set(asked) == {window for (window,) in ensemble.windows(list(ABUSIVE))}
 
 
+@pytest.mark.parametrize("name", ["moderation", "moderation-large"])
+def test_the_small_one_can_go_first_before_each_larger_one(real_models, name):
+    command = [sys.executable, "-m", "onlstm_capsule", "predict", name]
+    command += ["--first", "moderation-small", "--text", "Sei un idiota, sparisci"]
+    printed = subprocess.check_output(command, env=real_models(name, "moderation-small"), text=True)
+    assert "insult" in printed
+
+
 def test_the_readme_shows_what_its_first_lines_print(real_models):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
