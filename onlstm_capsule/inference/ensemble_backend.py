@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.batches import Window
 from modeling_onlstm_capsule.scores import Scorer
+from onlstm_capsule.configuration.corpus_spec import load_spec, spec_names
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.backend import Backend, ScoredBatch
 from onlstm_capsule.labels.flagging import FlagRule
@@ -120,9 +121,18 @@ def _check_members(members: Sequence[Backend], names: Sequence[str], blend: Blen
         raise InputError(f"The ensemble has a threshold for {unknown[0]}, which its members lack.")
     # A student is credited with all that its teacher learnt.
     learnt = members[0].config.get("trained_on", ())
-    unlearnt = [name for name in last.config.get("trained_on", ()) if name not in learnt]
+    unlearnt = [
+        name
+        for name in last.config.get("trained_on", ())
+        if name not in learnt and not _is_ready_corpus(name)
+    ]
     if blend.margin is not None and unlearnt:
         raise InputError(
             f"{names[-1]} learnt from {unlearnt[0]} data and {names[0]} did not, so the first "
             "would clear what the second learnt to flag. Adapt or train both on that data."
         )
+
+
+def _is_ready_corpus(name: str) -> bool:
+    """Tell whether the ready models may learn a corpus, which then teaches no new policy."""
+    return name in spec_names() and load_spec(name).as_credit().allows_commercial_use
