@@ -1,4 +1,4 @@
-# The most accurate ready model: the mean of the small and the large one, which err differently.
+# Accurate and fast: the mean of the small and the large one, which err differently.
 guided_by: >-
   The validation rows set its thresholds, which flatters its figures on them a little. They come from
   SENTIPOLC (Barbieri et al. 2016) and HaSpeeDe 2018 (Bosco et al. 2018), which are not for commercial
