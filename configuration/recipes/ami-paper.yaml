@@ -5,6 +5,7 @@ model:
 data:
   corpus: ami
   group_repeats: false
+  fold: all
 training:
   epochs: 8
   batch_size: 32

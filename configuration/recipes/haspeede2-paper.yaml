@@ -6,6 +6,7 @@ data:
   corpus: haspeede2
   sources: [tweets, facebook]
   group_repeats: false
+  fold: all
 training:
   epochs: 8
   batch_size: 32
