@@ -177,9 +177,9 @@ class DataSettings(Section):
                 self.labels or self.corpus not in ("haspeede2", "ami")
             ):
                 raise ValueError(f"{kind} copies change labels, so they need haspeede2 or ami")
-        for name in (*(self.hold_out or ()), self.focus):
+        held = [(name, "hold out") for name in self.hold_out or ()]
+        for name, purpose in (*held, (self.focus, "focus on")):
             if name and name not in _HELD_OUT_SETS.get(self.corpus or "", ()):
-                purpose = "focus on" if name == self.focus else "hold out"
                 raise ValueError(f"the {self.corpus} corpus has no set {name} to {purpose}")
             if name in self.sources:
                 raise ValueError(f"{name} cannot be in both sources and hold_out")

@@ -7,4 +7,4 @@ arms:
   haspeede2-paper:
     recipe: haspeede2-paper
     # The first five epochs of the eight, with as many steps of warm-up, to save CPU time.
-    set: {training.epochs: 5, training.warmup_share: 0.16}
+    set: {data.fold: 1, training.epochs: 5, training.warmup_share: 0.16}

@@ -7,10 +7,12 @@ import argparse
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.experiments.arms import Arm, read_arms
 from onlstm_capsule.experiments.comparison import SeedNoise, arm_result, difference, seed_noise
+from onlstm_capsule.files import read_json
 from onlstm_capsule.models.evidence import METRICS_FILE
 from studies import claims
 
@@ -39,7 +41,9 @@ class Tables:
 
     def render(self) -> dict[str, str]:
         judged = "Set", "Paper", "Ours", "Difference", "Texts", "Texts and seeds", "Verdict"
+        spread = "Set", "Paper", "Mean", "Standard deviation", "Range", "Best fold on validation"
         return {
+            "folds": _table(spread, self._folds()),
             "headline": _table(("Set", "Paper", "Ours", "95% interval", "Gap"), self._headline()),
             "paper": _table(("Table", *judged), map(self._judge, claims.PAPER_CLAIMS)),
             "data": _table(("Claim", *judged), map(self._judge, claims.DATA_CLAIMS)),
@@ -62,6 +66,18 @@ class Tables:
             gap = ours.score - headline.paper
             yield *known, f"{ours.score:.4f}", _span(ours.interval), f"{gap:+.3f}"
 
+    def _folds(self) -> Iterator[Cells]:
+        for headline, metrics in gathered_headlines():
+            spread = metrics["scores"][headline.scored_on]
+            scores = spread["folds"]
+            figures = headline.paper, spread["score"], spread["standard_deviation"]
+            yield (
+                SETS[headline.scored_on],
+                *(f"{figure:.4f}" for figure in figures),
+                _span((min(scores), max(scores))),
+                f"{scores[metrics['best_fold'] - 1]:.4f}",
+            )
+
     def _judge(self, claim: claims.Claim) -> Cells:
         name = claim.scored_on
         known = claim.title, SETS[name], " vs ".join(map(str, claim.paper or ()))
@@ -76,6 +92,13 @@ class Tables:
         if (wide := gap.interval_with_seeds) is None:
             return *measured, "", "needs more seeds"
         return *measured, _span(wide, "+"), f"**{claim.verdict(wide)}**"
+
+
+def gathered_headlines() -> Iterator[tuple[claims.Headline, dict[str, Any]]]:
+    """Give each headline result whose folds have all ended, with its run's metrics."""
+    for headline in claims.HEADLINES:
+        if "ensemble" in (metrics := read_json(CARDS / headline.arm / METRICS_FILE)):
+            yield headline, metrics
 
 
 def _span(interval: tuple[float, float], sign: str = "") -> str:

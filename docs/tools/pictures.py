@@ -18,8 +18,10 @@ from sklearn.metrics import precision_recall_curve
 
 from onlstm_capsule import Classifier
 from onlstm_capsule.exporting.export import export
+from onlstm_capsule.models.evidence import model_scores
 from onlstm_capsule.models.resolving import READY_MODELS
 from onlstm_capsule.scoring.ready_checks import ABUSE, ReadyChecks
+from studies.report import SETS, gathered_headlines
 from tests.support import ROOT, browser_page, running_server, static_page
 
 PICTURES = ROOT / "docs" / "pictures"
@@ -71,6 +73,25 @@ def precision_and_recall(data: Path) -> None:
     figure.savefig(PICTURES / "precision-recall.png", dpi=100)
 
 
+def folds(_: Path) -> None:
+    results = list(gathered_headlines())
+    figure = Figure(figsize=(6.5, 1.3 + 0.6 * len(results)), layout="constrained")
+    axes = figure.subplots()
+    for row, (headline, metrics) in enumerate(results):
+        scores = metrics["scores"][headline.scored_on]["folds"]
+        ensemble = model_scores(metrics)[headline.scored_on]["score"]
+        marks = [
+            *axes.plot(scores, [row] * len(scores), "o", color="C0", alpha=0.6),
+            *axes.plot(ensemble, row, "D", color="C1", markersize=9, fillstyle="none"),
+            *axes.plot(headline.paper, row, "|", color="black", markersize=22, markeredgewidth=2),
+        ]
+    axes.set_yticks(range(len(results)), [SETS[headline.scored_on] for headline, _ in results])
+    axes.set(xlabel="Score on the test set", ylim=(len(results) - 0.5, -0.5))
+    names = "One fold", "Their ensemble", "The paper"
+    figure.legend(marks, names, loc="outside upper center", ncols=3, frameon=False)
+    figure.savefig(PICTURES / "folds.png", dpi=100)
+
+
 def pages(_: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         export("moderation-small", folder, page=True)
@@ -108,9 +129,8 @@ def tree(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    drawers: dict[str, Callable[[Path], None]] = {
-        draw.__name__: draw for draw in (architectures, precision_and_recall, pages, report, tree)
-    }
+    every = architectures, precision_and_recall, folds, pages, report, tree
+    drawers: dict[str, Callable[[Path], None]] = {draw.__name__: draw for draw in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"Only these, of {', '.join(drawers)}.")
     parser.add_argument("--data", type=Path, required=True)

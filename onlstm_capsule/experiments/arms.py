@@ -12,7 +12,13 @@ from onlstm_capsule.corpora.folds import split_fold
 from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.labels.tasks import Gold, Task
-from onlstm_capsule.models.evidence import METRICS_FILE, read_metrics, read_predictions
+from onlstm_capsule.models.evidence import (
+    METRICS_FILE,
+    OUT_OF_FOLD,
+    model_scores,
+    read_metrics,
+    read_predictions,
+)
 from onlstm_capsule.scoring.report import build_report
 
 
@@ -46,7 +52,8 @@ def read_arms(folders: Sequence[str | Path], data: str | Path | None = None) -> 
     """Read finished runs, as the arms of a comparison.
 
     Args:
-        folders: One for each arm. Each is a run, or holds a run for each seed.
+        folders: One for each arm. Each is a run, or holds a run for each seed. A run of all
+            folds counts as their ensemble.
         data: The folder of corpora that they were trained with, for the gold labels.
 
     Example:
@@ -83,10 +90,9 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
 def _find_runs(folder: Path) -> dict[Path, dict[str, Any]]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    if metrics := read_metrics(folder):
-        return {folder: metrics}
-    if runs := {seed: m for seed in sorted(folder.glob("seed-*")) if (m := read_metrics(seed))}:
-        return runs
+    for folders in ([folder], sorted(folder.glob("seed-*"))):
+        if runs := {run: m for run in folders if (m := read_metrics(run, or_folds=True))}:
+            return runs
     if inner := min(folder.glob(f"*/**/{METRICS_FILE}"), default=None):
         raise InputError(f"{folder} is not one run or arm. Name some, such as {inner.parent}.")
     raise InputError(f"{folder} holds no finished run.")
@@ -103,11 +109,12 @@ def _shared_recipe(runs: dict[Path, dict[str, Any]]) -> Recipe:
 
 def _read_run(folder: Path, metrics: dict[str, Any], corpus: Corpus, settings: DataSettings) -> Run:
     sets = {}
-    for name, recorded in metrics["scores"].items():
+    for name, recorded in model_scores(metrics).items():
         rows = read_predictions(folder, name)
         ids = [row_id for row_id, _ in rows]
-        if name == "validation":
-            examples = _validation(corpus, settings, metrics["fold"], set(ids))
+        if name in ("validation", OUT_OF_FOLD):
+            folds = settings.chosen_folds if name == OUT_OF_FOLD else [metrics["fold"]]
+            examples = _validation(corpus, settings, folds, ids)
         else:
             examples = corpus.tests.get(name, [])
         predicted = [predicted_label(label, corpus.task) for _, label in rows]
@@ -136,8 +143,11 @@ def predicted_label(cell: str, task: Task) -> Gold | None:
     return flags if "|".join(given) == cell else None
 
 
-def _validation(corpus: Corpus, settings: DataSettings, fold: int, ids: set[str]) -> list[Example]:
+def _validation(
+    corpus: Corpus, settings: DataSettings, folds: Sequence[int], ids: Sequence[str]
+) -> list[Example]:
     """By their ids where those are unique, since scikit-learn's folds change between releases."""
-    if len({example.id for example in corpus.training}) < len(corpus.training):
-        return split_fold(corpus, settings, fold)[1]
-    return [example for example in corpus.training if example.id in ids]
+    by_id = {example.id: example for example in corpus.training}
+    if corpus.validation or len(by_id) < len(corpus.training):
+        return [row for fold in folds for row in split_fold(corpus, settings, fold)[1]]
+    return [by_id[row_id] for row_id in ids if row_id in by_id]

@@ -13,7 +13,7 @@ from onlstm_capsule.corpora.loading import load_corpus
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.models.evidence import METRICS_FILE, copy_evidence
-from onlstm_capsule.models.runs import RUN_FILE, is_finished
+from onlstm_capsule.models.runs import FOLD_PREFIX, RUN_FILE, is_finished
 from onlstm_capsule.training import output as outputs
 from onlstm_capsule.training.models import backbone_of, build_config
 from onlstm_capsule.training.run import train
@@ -92,6 +92,6 @@ def _refuse_another_run(folder: Path, identity: dict[str, Any]) -> None:
 def _keep_evidence(run: Path, kept: Path) -> None:
     kept.mkdir(parents=True, exist_ok=True)
     write_json(kept / RUN_FILE, read_json(run / RUN_FILE))
-    for fold in run.glob("fold-[0-9]*"):
+    for fold in run.glob(f"{FOLD_PREFIX}[0-9]*"):
         copy_evidence(fold, kept / fold.name)
     copy_evidence(run, kept)

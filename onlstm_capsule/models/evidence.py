@@ -4,7 +4,7 @@ import csv
 import json
 import shutil
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -76,13 +76,21 @@ def read_logits(path: Path) -> tuple[list[str], list[NDArray]]:
     return [cell_text(rows[start][0]) for start in starts], np.split(values, starts[1:])
 
 
-def read_metrics(folder: Path) -> dict[str, Any] | None:
-    """Read the metrics of the run that finished in `folder`, or return None."""
+def read_metrics(folder: Path, or_folds: bool = False) -> dict[str, Any] | None:
+    """Read the metrics of the run that finished in `folder`, or return None.
+
+    A run of all folds has metrics of another form, and counts only with `or_folds`.
+    """
     path = folder / METRICS_FILE
     metrics = read_json(path) if path.is_file() else {}
-    return (
-        metrics if isinstance(metrics, dict) and "recipe" in metrics and "fold" in metrics else None
-    )
+    if not isinstance(metrics, dict) or "recipe" not in metrics:
+        return None
+    return metrics if "fold" in metrics or (or_folds and "ensemble" in metrics) else None
+
+
+def model_scores(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """Give the scores of a run's own model by set, which for all folds is their ensemble."""
+    return dict(metrics.get("ensemble", metrics)["scores"])
 
 
 def read_card_facts(folder: Path) -> dict[str, Any] | None:
@@ -95,7 +103,7 @@ def read_card_facts(folder: Path) -> dict[str, Any] | None:
 
 def evidence_files(run: Path) -> list[Path]:
     """List a run's evidence, with the metrics last since they mark it as finished."""
-    sets = read_json(run / METRICS_FILE)["scores"]
+    sets = model_scores(read_json(run / METRICS_FILE))
     paths = (path_of(run, name) for name in sets for path_of in (predictions_path, logits_path))
     later = (run / AUDITS_FILE, run / VALIDATION_FILE)
     return [*filter(Path.is_file, (*paths, *later)), run / METRICS_FILE]

@@ -23,6 +23,7 @@ def test_paper_recipes_hold_the_papers_settings(name):
     training = recipe.training
     assert (training.learning_rate, training.batch_size, training.epochs) == (5e-5, 32, 8)
     assert (recipe.model.max_length, recipe.data.folds, recipe.data.group_repeats) == (80, 5, False)
+    assert recipe.data.chosen_folds == [1, 2, 3, 4, 5]
     assert not recipe.model.head.model_dump(exclude_none=True)
 
 

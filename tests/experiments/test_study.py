@@ -4,6 +4,7 @@ import pytest
 
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.experiments import study
+from onlstm_capsule.experiments.arms import read_arms
 from onlstm_capsule.files import read_json
 from onlstm_capsule.training.run import train
 from tests.support import launch_two
@@ -86,7 +87,7 @@ def test_evidence_of_other_rows_is_not_taken_as_finished(cli, finished, corpora,
     assert result.status == 2 and "Arm facebook" in result.err and "differs in rows" in result.err
 
 
-def test_two_processes_run_a_study_of_all_folds(write_study, corpora, tmp_path):
+def test_two_processes_run_a_study_of_all_folds(cli, write_study, corpora, tmp_path):
     arms = {"folds": {"set": {"data.fold": "all", "data.folds": 2}}, "plain": None}
     file = write_study(tmp_path / "study.yaml", arms)
     folders = "--output", "runs", "--evidence", "kept"
@@ -95,3 +96,11 @@ def test_two_processes_run_a_study_of_all_folds(write_study, corpora, tmp_path):
     kept = {p.parent.relative_to(tmp_path).as_posix() for p in tmp_path.glob("kept/**/metrics.*")}
     folds = {f"kept/folds/seed-42{fold}" for fold in ("", "/fold-1", "/fold-2")}
     assert kept == {"kept/plain/seed-42", *folds}
+
+    arms = read_arms([tmp_path / "kept/folds", tmp_path / "kept/plain"], corpora)
+    ensemble = read_json(tmp_path / "kept/folds/seed-42/metrics.json")["ensemble"]["scores"]
+    assert {name: own.score for name, own in arms[0].runs[0].sets.items()} == {
+        name: own["score"] for name, own in ensemble.items()
+    }
+    result = cli("compare", tmp_path / "kept/plain", tmp_path / "kept/folds", "--data", corpora)
+    assert result.status == 0 and f"{ensemble['tweets']['score']:.4f}" in result.out
