@@ -48,12 +48,13 @@ class Site:
     def tables(self, pool: NDArray) -> Iterator[tuple[str, Table]]:
         """What the site would hand over in each of four cases."""
         is_held = self.classifier.rule.flags(self.before[pool])
-        held, header = pool[is_held], (DECIDED_AT, "toxicity")
-        decided = [("", int(self.is_abuse[row])) for row in held]
+        # Without a community, it would be read as a table of sure labels, and not as feedback.
+        held, header = pool[is_held], ("community", DECIDED_AT, "toxicity")
+        decided = [("", "", int(self.is_abuse[row])) for row in held]
         yield "Feedback on held comments", (header, held, decided)
         count = round(self.is_abuse[held].sum() * OTHER_REASONS_SHARE / (1 - OTHER_REASONS_SHARE))
         others = pool[~is_held & ~self.is_abuse[pool]][:count]
-        decided = decided + [("", 1)] * len(others)
+        decided = decided + [("", "", 1)] * len(others)
         yield "With rejections for other reasons", (header, np.r_[held, others], decided)
         texts, features = [self.texts[row] for row in pool], self.features[-1].only(pool)
         chosen = pool[choosing.choose_next(texts, features, self.before[pool], REVIEWED)]
