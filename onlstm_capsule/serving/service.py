@@ -84,6 +84,17 @@ class Served:
         self, texts: Sequence[str], request: Request, client_id: str | None = None
     ) -> list[NDArray]:
         """Score whole comments, which are checked against the limits, counted and logged."""
+        return (await self._logits_and_scores(texts, request, client_id))[0]
+
+    async def scores(
+        self, texts: Sequence[str], request: Request, client_id: str | None = None
+    ) -> list[NDArray]:
+        """Do as `logits`, and give each text's probabilities."""
+        return (await self._logits_and_scores(texts, request, client_id))[1]
+
+    async def _logits_and_scores(
+        self, texts: Sequence[str], request: Request, client_id: str | None
+    ) -> tuple[list[NDArray], list[NDArray]]:
         if sum(map(spelt_out_length, texts)) > MAX_TEXT_CHARACTERS:
             raise too_large()
         for number, text in enumerate(texts, start=1):
@@ -96,14 +107,7 @@ class Served:
             client_id = client_id or request.headers.get("x-request-id")
             entry = request.scope["path"], client_id, self.classifier, self.digest, scores
             self.metrics.unlogged.inc(await asyncio.to_thread(log.append, *entry))
-        return by_text
-
-    async def scores(
-        self, texts: Sequence[str], request: Request, client_id: str | None = None
-    ) -> list[NDArray]:
-        """Do as `logits`, and give each text's probabilities."""
-        by_text = await self.logits(texts, request, client_id)
-        return [self.classifier.scorer.scores(text_logits) for text_logits in by_text]
+        return by_text, scores
 
     async def scores_again(self, text: str) -> NDArray | None:
         """Score a comment that was counted before, or return None if that would take long."""
