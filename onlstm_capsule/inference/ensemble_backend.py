@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from modeling_onlstm_capsule.batches import Window
 from modeling_onlstm_capsule.scores import Scorer
-from onlstm_capsule.configuration.corpus_spec import load_spec, spec_names
 from onlstm_capsule.errors import InputError
 from onlstm_capsule.inference.backend import Backend, ScoredBatch
 from onlstm_capsule.labels.flagging import FlagRule
@@ -19,6 +18,9 @@ from onlstm_capsule.models.records import Blend
 # Every member reads the last one's tokens, so they must agree on words. They may differ on layout,
 # since a full stop in the place of a line break is nothing new to a model.
 _PROBE = ["Perché NON ve ne andate?! @anna 1d10t1 🙄 https://example.org &amp; #via"]
+# The larger ready models learnt these and the small one did not, but all three share one policy.
+# Stored ensembles rely on these names, so none may be removed.
+_NO_NEW_POLICY = ("measuring-hate-speech", "toxic-spans", "wikinews")
 
 
 class EnsembleBackend(Backend):
@@ -120,19 +122,10 @@ def _check_members(members: Sequence[Backend], names: Sequence[str], blend: Blen
     if unknown := [label for label in blend.thresholds or () if label not in last.labels]:
         raise InputError(f"The ensemble has a threshold for {unknown[0]}, which its members lack.")
     # A student is credited with all that its teacher learnt.
-    learnt = members[0].config.get("trained_on", ())
-    unlearnt = [
-        name
-        for name in last.config.get("trained_on", ())
-        if name not in learnt and not _is_ready_corpus(name)
-    ]
+    learnt = {*members[0].config.get("trained_on", ()), *_NO_NEW_POLICY}
+    unlearnt = [name for name in last.config.get("trained_on", ()) if name not in learnt]
     if blend.margin is not None and unlearnt:
         raise InputError(
             f"{names[-1]} learnt from {unlearnt[0]} data and {names[0]} did not, so the first "
             "would clear what the second learnt to flag. Adapt or train both on that data."
         )
-
-
-def _is_ready_corpus(name: str) -> bool:
-    """Tell whether the ready models may learn a corpus, which then teaches no new policy."""
-    return name in spec_names() and load_spec(name).as_credit().allows_commercial_use

@@ -219,3 +219,11 @@ def test_a_first_model_that_does_not_fit_is_refused(cli, exported, tmp_path, fil
     write_json(first / file, read_json(first / file) | change)
     result = cli("predict", exported["ami"], "--first", first, "--text", "sole")
     assert result.status == 2 and message in result.err
+
+
+def test_a_model_that_went_on_to_another_open_corpus_is_refused(cli, exported, tmp_path):
+    last = shutil.copytree(exported["ami"], tmp_path / "last")
+    config = read_json(last / "config.json")
+    write_json(last / "config.json", config | {"trained_on": [*config["trained_on"], "hatemoji"]})
+    result = cli("predict", last, "--first", exported["ami"], "--text", "sole")
+    assert result.status == 2 and "learnt from hatemoji data" in result.err
