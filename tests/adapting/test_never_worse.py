@@ -33,14 +33,19 @@ def adapted(real_models, cli, monkeypatch, tmp_path):
     return run
 
 
-def test_approvals_clear_every_label_and_spam_does_not_make_calm_text_toxic(adapted, tmp_path):
+# With a community the spam is feedback, whose rejections are unsure. Without, its labels are sure.
+@pytest.mark.parametrize(("column", "calm"), [("community", 0.02), ("note", 0.1)])
+def test_approvals_clear_every_label_and_spam_does_not_make_calm_text_toxic(
+    adapted, tmp_path, column, calm
+):
     approvals = INPUTS / "decisions" / "approvals.csv"
-    rows = [("id", "text", "decided_at", "toxicity"), *((i, t, "", 1) for i, t in enumerate(SPAM))]
+    rows = [("id", "text", column, "decided_at", "toxicity")]
+    rows += [(number, text, "", "", 1) for number, text in enumerate(SPAM)]
     result, model = adapted(approvals, write_csv(tmp_path / "spam.csv", rows))
     assert "beats" not in result.out
     approved = [row["text"] for row in read_csv(approvals) if row["toxicity"] == "0.0"]
     assert sum(bool(own.labels) for own in model.predict(approved)) <= 1
-    assert model.probabilities(CALM).max() < 0.1
+    assert model.probabilities(CALM).max() < calm
     assert model.probabilities(ABUSE)[:, 0].min() > 0.9
 
 
