@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.files import read_json
@@ -47,6 +48,15 @@ def test_committed_evidence_is_of_the_runs_that_the_studies_ask_for():
     committed += report.CARDS.glob("*-paper/metrics.json")
     for path in committed:
         assert Recipe.model_validate(read_json(path)["recipe"]) == recipes[path.parent]
+
+
+def test_each_committed_fold_ran_its_recipe_unchanged_on_a_clean_commit():
+    folds = list(report.CARDS.glob("*-paper/fold-*/metrics.json"))
+    assert folds
+    for path in folds:
+        metrics = read_json(path)
+        assert Recipe.model_validate(metrics["recipe"]) == load_recipe(path.parents[1].name)
+        assert re.fullmatch("[0-9a-f]{40}", metrics["commit"])
 
 
 @needs_real_data
