@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -6,6 +7,7 @@ from onlstm_capsule.configuration.loading import load_recipe
 from onlstm_capsule.configuration.schema import Recipe
 from onlstm_capsule.configuration.study import load_study
 from onlstm_capsule.files import read_json
+from onlstm_capsule.training.run import train
 from studies import claims, report
 from tests.support import REAL_DATA, ROOT, needs_real_data
 
@@ -57,6 +59,20 @@ def test_each_committed_fold_ran_its_recipe_unchanged_on_a_clean_commit():
         metrics = read_json(path)
         assert Recipe.model_validate(metrics["recipe"]) == load_recipe(path.parents[1].name)
         assert re.fullmatch("[0-9a-f]{40}", metrics["commit"])
+
+
+@needs_real_data
+@pytest.mark.slow
+def test_the_committed_folds_give_their_cards_figures_and_predictions(tmp_path):
+    names = {headline.arm for headline, _ in report.gathered_headlines()}
+    assert names
+    for name in names:
+        for fold in (card := report.CARDS / name).glob("fold-*"):
+            shutil.copytree(fold, tmp_path / name / fold.name)
+        gathered = train(load_recipe(name), tmp_path / name, REAL_DATA)
+        assert gathered["scores"] == read_json(card / "metrics.json")["scores"]
+        for committed in card.glob("predictions-*.tsv"):
+            assert (tmp_path / name / committed.name).read_bytes() == committed.read_bytes()
 
 
 @needs_real_data
