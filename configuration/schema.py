@@ -135,7 +135,6 @@ class DataSettings(Section):
     group_repeats: bool = True
     hold_out: Annotated[list[HeldOutSet], Field(min_length=1)] | None = None
     focus: SetOfTweets | None = None
-    focus_weight: Annotated[Number, Field(ge=1, le=100)] | None = None
     copies: Annotated[dict[CopyKind, Part], Field(min_length=1)] | None = None
     templates: bool | Literal["auto"] | None = None
     add_facebook: bool | None = None
@@ -183,8 +182,6 @@ class DataSettings(Section):
                 raise ValueError(f"the {self.corpus} corpus has no set {name} to {purpose}")
             if name in self.sources:
                 raise ValueError(f"{name} cannot be in both sources and hold_out")
-        if self.focus_weight and not self.focus:
-            raise ValueError("focus_weight needs a focus")
         given = [key for key in TABLE_KEYS if getattr(self, key) is not None]
         if self.corpus != CUSTOM and given:
             raise ValueError(f"{given[0]} applies only to the custom corpus")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from onlstm_capsule.configuration.schema import DataSettings
-from onlstm_capsule.corpora.examples import Corpus, Example, label_counts, label_table, weigh
+from onlstm_capsule.corpora.examples import Corpus, Example, label_counts, label_table
 from onlstm_capsule.corpora.held_out import set_rules
 from onlstm_capsule.errors import InputError
 
@@ -17,31 +17,27 @@ def split_fold(
     corpus: Corpus, settings: DataSettings, fold: int
 ) -> tuple[list[Example], list[Example]]:
     """Give the training and validation examples of a fold, counted from 1."""
-    examples, in_focus = corpus.training, _in_focus(corpus, settings)
+    examples = corpus.training
     if corpus.validation:
         training, validation = np.arange(len(examples)), corpus.validation
     else:
         training, held = _folds(corpus, settings)[fold - 1]
-        validation = [examples[i] for i in held if in_focus[i]]
-        if not validation:
-            raise InputError(f"data.focus: no row of fold {fold} is in the set {settings.focus}.")
-        # The fold's other rows are learnt, unless they would give an answer away.
-        taken = {example.group for example in validation}
-        training = np.sort([*training, *(i for i in held if examples[i].group not in taken)])
+        if settings.focus and settings.corpus:
+            # After the split, so that a run without the focus has the same folds to compare on.
+            in_focus = set_rules(corpus, settings.corpus)[settings.focus]
+            training, held = (
+                np.array([i for i in part if in_focus(examples[i])]) for part in (training, held)
+            )
+            if not (len(training) and len(held)):
+                raise InputError(
+                    f"data.focus: too few rows are in the set {settings.focus} for fold {fold}. "
+                    "To use all the rows, pass --set data.focus=null."
+                )
+        validation = [examples[i] for i in held]
     if settings.max_train_rows is not None:
         shuffled = np.random.default_rng(settings.split_seed).permutation(training)
         training = np.sort(shuffled[: settings.max_train_rows])
-    focused = [examples[i] for i in training if in_focus[i]]
-    repeats = weigh(focused, (settings.focus_weight or 1) - 1, settings.split_seed)
-    return [examples[i] for i in training] + repeats, validation
-
-
-def _in_focus(corpus: Corpus, settings: DataSettings) -> list[bool]:
-    """Without `data.focus`, every row is."""
-    if not (settings.focus and settings.corpus):
-        return [True] * len(corpus.training)
-    is_in_set = set_rules(corpus, settings.corpus)[settings.focus]
-    return [bool(is_in_set(example)) for example in corpus.training]
+    return [examples[i] for i in training], validation
 
 
 def _folds(corpus: Corpus, settings: DataSettings) -> list[tuple[NDArray, NDArray]]:

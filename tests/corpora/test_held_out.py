@@ -1,4 +1,3 @@
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -87,18 +86,13 @@ def two_collections():
     return Corpus(HATE_SPEECH, rows + repeats, {})
 
 
-def test_a_focus_validates_on_its_rows_and_learns_them_more_often():
+def test_a_focus_keeps_its_own_rows_on_both_sides_of_the_usual_folds():
     corpus, validated = two_collections(), []
-    settings = DataSettings(corpus="haspeede2", focus="later", focus_weight=3)
     for fold in range(1, 6):
-        training, validation = split_fold(corpus, settings, fold)
-        taken = {row.group for row in validation}
-        assert Counter(row.id for row in training) == {
-            row.id: 3 if int(row.id) >= 7000 else 1
-            for row in corpus.training
-            if row.group not in taken
-        }
-        validated += [int(row.id) for row in validation]
+        usual = split_fold(corpus, DataSettings(corpus="haspeede2"), fold)
+        focused = split_fold(corpus, DataSettings(corpus="haspeede2", focus="later"), fold)
+        assert [*focused] == [[row for row in rows if int(row.id) >= 7000] for rows in usual]
+        validated += [int(row.id) for row in focused[1]]
     assert sorted(validated) == list(range(7000, 7020))
 
 
@@ -106,8 +100,7 @@ def test_a_focus_validates_on_its_rows_and_learns_them_more_often():
     ("recipe", "change", "message"),
     [
         ("ami", "data.focus=later", "no set later to focus on"),
-        ("haspeede2", "data.focus_weight=2", "needs a focus"),
-        ("haspeede2", "data.focus=topic", "no row of fold 1 is in the set topic"),
+        ("haspeede2", "data.focus=topic", "in the set topic for fold 1.*data.focus=null"),
     ],
 )
 def test_a_focus_without_rows_is_refused(recipe, change, message):
