@@ -162,9 +162,11 @@ def test_a_real_corpus_gives_its_published_counts(name, rows, positive, caplog):
 @pytest.mark.parametrize(
     "name", ["written-italian", "written-posts", "written-comments", "written-headlines"]
 )
-def test_no_written_sentence_shares_five_words_with_hatecheck(name):
+def test_no_written_sentence_shares_five_words_with_hatecheck_or_a_test_headline(name):
     def runs(examples):
         texts = [re.findall(r"\w+", example.text.lower()) for example in examples]
         return {tuple(words[i : i + 5]) for words in texts for i in range(len(words) - 4)}
 
-    assert not runs(whole(name)) & runs(whole("hatecheck"))
+    spec = load_spec("haspeede2")
+    headlines = read_split(spec, "news", REAL_DATA, ClassRules.of_spec(spec))
+    assert not runs(whole(name)) & runs([*whole("hatecheck"), *headlines])
