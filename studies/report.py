@@ -67,7 +67,7 @@ class Tables:
             yield *known, f"{ours.score:.4f}", _span(ours.interval), f"{gap:+.3f}"
 
     def _folds(self) -> Iterator[Cells]:
-        for headline, metrics in gathered_headlines():
+        for headline, metrics in headline_runs():
             spread = metrics["scores"][headline.scored_on]
             scores = spread["folds"]
             figures = headline.paper, spread["score"], spread["standard_deviation"]
@@ -94,11 +94,9 @@ class Tables:
         return *measured, _span(wide, "+"), f"**{claim.verdict(wide)}**"
 
 
-def gathered_headlines() -> Iterator[tuple[claims.Headline, dict[str, Any]]]:
-    """Give each headline result whose folds have all ended, with its run's metrics."""
-    for headline in claims.HEADLINES:
-        if "ensemble" in (metrics := read_json(CARDS / headline.arm / METRICS_FILE)):
-            yield headline, metrics
+def headline_runs() -> list[tuple[claims.Headline, dict[str, Any]]]:
+    """Give each headline result, with the metrics of its run of all folds."""
+    return [(line, read_json(CARDS / line.arm / METRICS_FILE)) for line in claims.HEADLINES]
 
 
 def _span(interval: tuple[float, float], sign: str = "") -> str:

@@ -21,7 +21,7 @@ from onlstm_capsule.exporting.export import export
 from onlstm_capsule.models.evidence import model_scores
 from onlstm_capsule.models.resolving import READY_MODELS
 from onlstm_capsule.scoring.ready_checks import ABUSE, ReadyChecks
-from studies.report import SETS, gathered_headlines
+from studies.report import SETS, headline_runs
 from tests.support import ROOT, browser_page, running_server, static_page
 
 PICTURES = ROOT / "docs" / "pictures"
@@ -74,7 +74,7 @@ def precision_and_recall(data: Path) -> None:
 
 
 def folds(_: Path) -> None:
-    results = list(gathered_headlines())
+    results = headline_runs()
     figure = Figure(figsize=(6.5, 1.3 + 0.6 * len(results)), layout="constrained")
     axes = figure.subplots()
     for row, (headline, metrics) in enumerate(results):
