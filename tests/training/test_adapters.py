@@ -16,6 +16,7 @@ from onlstm_capsule.files import read_json, write_json
 from onlstm_capsule.labels.tasks import task_for
 from onlstm_capsule.models.backbones import MODEL_CLASSES
 from onlstm_capsule.models.evidence import read_predictions
+from onlstm_capsule.models.resolving import READY_MODELS
 from onlstm_capsule.training import fitting, results
 from onlstm_capsule.training.models import backbone_of, build_config
 from onlstm_capsule.training.packing import packed
@@ -239,7 +240,10 @@ def test_a_published_recipe_runs_on_the_organisers_files_alone(
 
 @pytest.mark.parametrize("name", ["haspeede2", "ami", "moderation-small"])
 @pytest.mark.parametrize("architecture", ["cnn_onlstm", "onlstm_capsule", "pooler", "stock"])
-def test_a_recipe_takes_any_other_architecture(name, architecture):
-    recipe = load_recipe(name, [f"model.architecture={architecture}"])
+def test_a_recipe_takes_any_other_architecture(name, architecture, backbone):
+    # A recipe may name its encoder by a Hub id, and the quick tests download nothing.
+    on_hub = load_recipe(name).model.backbone not in READY_MODELS
+    changes = tiny_changes(backbone, "model.layers=null") if on_hub else []
+    recipe = load_recipe(name, [*changes, f"model.architecture={architecture}"])
     config = build_config(recipe, backbone_of(recipe), task_for(["calm", "rude"]))
     assert type(config) is MODEL_CLASSES[architecture].config_class
