@@ -59,9 +59,6 @@ class Tables:
     def _headline(self) -> Iterator[Cells]:
         for headline in claims.HEADLINES:
             known = SETS[headline.scored_on], f"{headline.paper:.4f}"
-            if headline.arm not in self.arms:
-                yield *known, NOT_RUN, "", ""
-                continue
             ours = arm_result(self.arms[headline.arm], headline.scored_on)
             gap = ours.score - headline.paper
             yield *known, f"{ours.score:.4f}", _span(ours.interval), f"{gap:+.3f}"

@@ -64,7 +64,9 @@ def test_each_committed_fold_ran_its_recipe_unchanged_on_a_clean_commit():
 @needs_real_data
 @pytest.mark.slow
 def test_the_committed_folds_give_their_cards_figures_and_predictions(tmp_path):
-    for name in {headline.arm for headline in claims.HEADLINES}:
+    names = {headline.arm for headline in claims.HEADLINES}
+    assert names
+    for name in names:
         for fold in (card := report.CARDS / name).glob("fold-*"):
             shutil.copytree(fold, tmp_path / name / fold.name)
         gathered = train(load_recipe(name), tmp_path / name, REAL_DATA)
