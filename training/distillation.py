@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, softmax
 
 from onlstm_capsule.configuration.schema import EARLIER_STAGE, Recipe
 from onlstm_capsule.corpora.examples import LANGUAGE, Example, label_table, unlabelled
@@ -90,8 +90,6 @@ class Distillation:
         assert recipe.distillation is not None
         stages = {EARLIER_STAGE: earlier_stage} if earlier_stage else {}
         self.settings, self.seed, self.task = recipe.distillation, recipe.training.seed, task
-        if self.settings.ngram_weight and not task.multi_label:
-            raise InputError("distillation.ngram_weight applies only to multi-label data.")
         try:
             self.models = [resolve(stages.get(name, name)) for name in recipe.teachers]
         except InputError as error:
@@ -161,7 +159,11 @@ class Distillation:
         learnt = sorted(first.values())
         logits = np.full((len(examples), len(self.task.labels)), np.nan, dtype=np.float32)
         logits[rows] = ngram_logits([texts[place] for place in learnt], labels[learnt], texts)
-        return logits
+        if self.task.multi_label:
+            return logits
+        # Each class was fitted against the rest, and a softmax needs all of them.
+        logits[np.isnan(logits).any(axis=1)] = np.nan
+        return np.asarray(log_expit(logits))
 
 
 def teacher_logits(teacher: Classifier, texts: list[str], task: Task) -> NDArray[np.float32]:
