@@ -121,6 +121,21 @@ def test_each_label_is_the_weighted_mean_of_the_teachers_that_know_it_mixed_with
         Distillation(recipe, task_for(["hate", "threat"], multi_label=True))
 
 
+@pytest.mark.parametrize(("of_hate", "mixed"), [(2.0, True), (np.nan, False)])
+def test_ngrams_join_the_teacher_of_two_classes_only_if_they_know_both(
+    tiny_recipe, trained, backbone, tmp_path, monkeypatch, of_hate, mixed
+):
+    settings = f"{{teacher: {trained['haspeede2']}, ngram_weight: 1, splices_per_row: 0"
+    recipe = tiny_recipe("haspeede2-small", f"distillation={settings}, temperature: 1}}")
+    monkeypatch.setattr(distillation, "ngram_logits", lambda *_: np.array([[-2.0, of_hate]]))
+    teaching = Distillation(recipe, task_for(["not_hate", "hate"]))
+    rows = [Example("1", "oggi sole", 0, "a")]
+    lessons = teaching.lessons(rows, build_tokenizer(backbone), tmp_path, False, False)
+    harmless, hate = teaching.teachers[0].window_logits(["oggi sole"])[0][0]
+    expected = expit((hate - harmless + 2) / 2 if mixed else hate - harmless)
+    assert lessons.targets[0] == pytest.approx([1 - expected, expected], abs=1e-4)
+
+
 def test_ngrams_know_a_misspelt_word_and_nothing_of_a_label_in_one_class():
     learnt = [f"{word} {n}" for word in ("tuono", "mare") for n in range(5)]
     labels = np.array([[1, 0]] * 5 + [[0, np.nan]] * 5)
