@@ -21,9 +21,11 @@ data:
     written-italian: {rows: 600}
 training:
   epochs: 2
-  batch_size: 32
-  learning_rate: 2.0e-4
+  batch_size: 24
+  learning_rate: 3.0e-4
+  head_learning_rate: 4.0e-4
   warmup_share: 0.06
   frozen_layers: 6
+  encoder_dropout: false
   # Without it, nearly every misogynous tweet is called aggressive. Chosen on the harder sets.
-  logit_offsets: {misogynous: 1}
+  logit_offsets: {misogynous: 1.5}
