@@ -67,9 +67,9 @@ def train(
     if not recipe.stages:
         return _train_one(recipe, data, Job(output, overwrite, callbacks), only_fold)
     planned = recipe.stage_recipes()
-    # A file that only the last stage reads must not turn out to be missing hours from now.
+    # Rows that only the last stage reads must not turn out to be missing hours from now.
     for stage in planned[1:]:
-        load_corpus(stage.data, data)
+        split_fold(load_corpus(stage.data, data), stage.data, stage.data.chosen_folds[0])
 
     def train_stage(number: int, earlier: Path | None) -> None:
         folder = stages.stage_folder(output, number)

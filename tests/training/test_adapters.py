@@ -230,8 +230,9 @@ def test_runs_of_sentences_pass_on_to_labels_and_not_to_classes(multi_label, exp
 
 @pytest.mark.parametrize(("name", "missing"), [("haspeede2", "PartisanLens"), ("ami", "EDOS")])
 def test_a_published_recipe_runs_on_the_organisers_files_alone(
-    name, missing, backbone, corpora, tmp_path, caplog
+    name, missing, backbone, corpora, tmp_path, caplog, monkeypatch
 ):
+    monkeypatch.setattr("onlstm_capsule.corpora.held_out.FIRST_LATER_ID", 1040)
     changes = tiny_changes(backbone, "training.epochs=1", "training.batch_size=128")
     metrics = train(load_recipe(name, changes), tmp_path, corpora)
     assert re.search(f"the rows of {missing}.* are not learnt", caplog.text)

@@ -12,7 +12,7 @@ from onlstm_capsule.errors import InputError
 from onlstm_capsule.models.resolving import READY_MODELS
 from onlstm_capsule.training import distillation
 from onlstm_capsule.training.run import train
-from tests.support import AWKWARD_TEXTS, tagged_changes
+from tests.support import AWKWARD_TEXTS, tagged_changes, tiny_changes
 
 
 class Steps(TrainerCallback):
@@ -60,6 +60,12 @@ def test_a_stage_can_learn_from_the_one_before_it(recipe, tmp_path, monkeypatch)
     assert "teacher: earlier-stage" in (tmp_path / "README.md").read_text(encoding="utf-8")
     with pytest.raises(InputError, match="the first stage has no earlier-stage"):
         recipe(f"stages=[{taught}]")
+
+
+def test_a_later_stage_without_rows_is_refused_before_the_first_trains(backbone, corpora, tmp_path):
+    with pytest.raises(InputError, match=r"data\.focus=null"):
+        train(load_recipe("haspeede2", tiny_changes(backbone)), tmp_path / "run", corpora)
+    assert not (tmp_path / "run").exists()
 
 
 def test_an_argument_that_clashes_with_a_key_of_ours_is_refused(recipe, tmp_path):
