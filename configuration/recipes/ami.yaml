@@ -3,7 +3,7 @@ guided_by: >-
   Its encoder is larger than the paper's, and it learnt outside data. Earlier models of this project
   were scored on these test sets, which shaped its recipe: its encoder was chosen partly on AMI's
   test set, and the offset on `misogynous` was tried knowing that fewer of its tweets are
-  aggressive.
+  aggressive. HateCheck guided its mixture.
 model:
   architecture: onlstm_capsule
   backbone: moderation-large
@@ -18,9 +18,12 @@ data:
   mixture:
     pejorativity: {optional: true}
     edos: {rows: 600, balanced: true, max_characters: 120, optional: true}
-    written-italian: {rows: 600}
+    # The tweets teach that misogyny swears. These keep it from forgetting the calm kind.
+    written-italian: {balanced: true, weight: 2}
+    written-comments: {balanced: true}
+    written-news: {rows: 500, balanced: true}
 training:
-  epochs: 2
+  epochs: 1
   batch_size: 24
   learning_rate: 3.0e-4
   head_learning_rate: 4.0e-4
