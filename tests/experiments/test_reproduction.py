@@ -1,5 +1,8 @@
+import os
 import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -61,6 +64,12 @@ def test_each_committed_fold_ran_its_recipe_unchanged_on_a_clean_commit():
         assert re.fullmatch("[0-9a-f]{40}", metrics["commit"])
 
 
+def fetch_settings(encoder):
+    """Gathering reads the encoder's settings, and the tests themselves run offline."""
+    code = f"import huggingface_hub as h; h.snapshot_download({encoder!r}, allow_patterns='*.json')"
+    subprocess.check_call([sys.executable, "-c", code], env=os.environ | {"HF_HUB_OFFLINE": "0"})
+
+
 @needs_real_data
 @pytest.mark.slow
 def test_the_committed_folds_give_their_cards_figures_and_predictions(tmp_path):
@@ -69,7 +78,8 @@ def test_the_committed_folds_give_their_cards_figures_and_predictions(tmp_path):
     for name in names:
         for fold in (card := report.CARDS / name).glob("fold-*"):
             shutil.copytree(fold, tmp_path / name / fold.name)
-        gathered = train(load_recipe(name), tmp_path / name, REAL_DATA)
+        fetch_settings((recipe := load_recipe(name)).model.backbone)
+        gathered = train(recipe, tmp_path / name, REAL_DATA)
         assert gathered["scores"] == read_json(card / "metrics.json")["scores"]
         for committed in card.glob("predictions-*.tsv"):
             assert (tmp_path / name / committed.name).read_bytes() == committed.read_bytes()
